@@ -1,0 +1,1 @@
+"""The public functions: paths or arrays in, results out."""

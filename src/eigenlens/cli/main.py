@@ -1,0 +1,48 @@
+"""The ``eigenlens`` command. Its modules import nothing heavy until a command runs, so that help is instant."""
+
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import eigenlens
+from eigenlens.cli.demo import demo
+from eigenlens.cli.terminal import tell
+from eigenlens.cli.track import track
+from eigenlens.errors import EigenlensError, EigenlensWarning
+
+app = App(
+    name="eigenlens",
+    help="PCA on images and video.",
+    help_format="plaintext",
+    version=lambda: eigenlens.__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+app.command(track)
+app.command(demo)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    told: set[str] = set()
+
+    def show_once(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in told:  # a second pass over a file meets the same trouble again
+            told.add(str(message))
+            tell("warning", message)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", EigenlensWarning)
+        warnings.showwarning = show_once
+        try:
+            app(arguments, exit_on_error=False, print_error=False)
+        except CycloptsError as error:
+            tell("error", error)
+            return 2
+        except EigenlensError as error:
+            tell("error", error)
+            return 1
+        except KeyboardInterrupt:
+            return 130
+    return 0

@@ -1,0 +1,68 @@
+"""Compiled kernels: cached on disk, free of the GIL, and never stale."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from eigenlens.progress import Progress, notify
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+_OWN_IMPORT = re.compile(rb"^from eigenlens\.([\w.]+) import", re.MULTILINE)
+# Sums may be reordered, so that loops vectorise; NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls.
+
+    numba checks only a kernel's own file before it trusts its cache. So the cache goes into a folder named after
+    that file and all that it imports, and a change to a helper elsewhere is seen too.
+    """
+    configured = numba.config.CACHE_DIR
+    root = Path(configured) if configured else _PACKAGE / "__pycache__"
+    numba.config.CACHE_DIR = str(root / f"kernels-{_fingerprint(Path(function.__code__.co_filename)):08x}")
+    try:
+        return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = configured
+
+
+def helper(function: F) -> F:
+    """Compile a function for kernels to call. From Python it runs as written, so it may serve NumPy arrays too."""
+    return numba.extending.register_jitable(**_OPTIONS)(function)
+
+
+@cache
+def _fingerprint(path: Path) -> int:
+    source = path.read_bytes()
+    imported = [_PACKAGE.joinpath(*name.decode().split(".")).with_suffix(".py") for name in _OWN_IMPORT.findall(source)]
+    return zlib.crc32(source + str([_fingerprint(other) for other in imported]).encode())
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, progress: Progress) -> None:
+        self.progress, self.told = progress, False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.told:
+            self.told = True
+            notify(self.progress, "compiling kernels; only the first run has to")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def announcing_compilation(progress: Progress) -> Iterator[None]:
+    """Send one notice if a kernel has to be compiled inside the block."""
+    with event.install_listener("numba:compile", _FirstCompilation(progress)):
+        yield

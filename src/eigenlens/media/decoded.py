@@ -1,0 +1,83 @@
+"""Frames from a video decoder, turned and stretched as a player would show them."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange
+
+from eigenlens.frames import Array, Frame, Planes
+from eigenlens.media.pictures import half_size, planes_of
+from eigenlens.media.stills import upright
+
+_PLANAR = {f"yuv{full}{layout}p" for full in ("", "j") for layout in ("420", "422", "444", "440", "411")}
+_LIMITED_STEP = 255 / 219
+# The signs of a display matrix's first two rows, and the EXIF orientation that does the same.
+_ORIENTATIONS = {
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+
+
+@dataclass(frozen=True)
+class Display:
+    """What a player does to stored pictures: widen them by `stretch`, then apply an EXIF `orientation`."""
+
+    stretch: float = 1.0
+    orientation: int = 1
+
+    @classmethod
+    def of(cls, picture: av.VideoFrame, pixel_aspect: Fraction | None) -> "Display":
+        """Read it off a stream's first picture."""
+        matrix = picture.side_data.get("DISPLAYMATRIX")
+        turn = np.array([1, 0, 0, 1]) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]
+        signs = tuple(np.round(turn / (np.abs(turn).max() or 1)).astype(int).tolist())
+        return cls(float(pixel_aspect or 1), _ORIENTATIONS.get(signs, 1))
+
+    def __call__(self, stored: Array) -> Array:
+        """Return `stored` as shown."""
+        if self.stretch != 1:
+            stored = cv2.resize(stored, (round(stored.shape[1] * self.stretch), stored.shape[0]))
+        return stored if self.orientation == 1 else upright(stored, self.orientation)
+
+
+@dataclass
+class DecodedFrame(Frame):
+    """A frame that still lies in the decoder's buffer."""
+
+    index: int
+    time: float
+    picture: av.VideoFrame
+    display: Display
+
+    def pixels(self) -> Array:
+        """Return the picture converted to grey or RGB."""
+        stored = self.picture.format
+        deep = stored.components[0].bits > 8
+        if len(stored.components) <= 2 and not stored.has_palette:
+            return self.display(self.picture.to_ndarray(format="gray16le" if deep else "gray"))
+        return self.display(self.picture.to_ndarray(format="rgb48le" if deep else "rgb24"))
+
+    def planes(self, colour: bool = True) -> Planes:
+        """Return views of the decoder's own planes if they are 8-bit YUV, and else convert."""
+        layout = self.picture.format.name
+        if layout not in _PLANAR:
+            return planes_of(self.pixels(), colour)
+        stored = self.picture.planes
+        luma = self.display(_view(stored[0]))
+        chroma = tuple(half_size(self.display(_view(plane)), luma.shape) for plane in stored[1:]) if colour else ()
+        full_range = layout.startswith("yuvj") or self.picture.color_range == ColorRange.JPEG
+        return Planes(luma, chroma, 1.0 if full_range else _LIMITED_STEP)
+
+
+def _view(plane: av.video.plane.VideoPlane) -> Array:
+    view = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+    view.flags.writeable = False  # later frames are predicted from this buffer
+    return view

@@ -1,0 +1,66 @@
+"""Writing files whole or not at all, and never over an input."""
+
+import secrets
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from eigenlens.errors import OutputError
+
+AnyPath: TypeAlias = str | PathLike[str]
+
+
+def check_output(path: AnyPath, suffixes: Collection[str], *, force: bool, inputs: Iterable[object] = ()) -> Path:
+    """Find out, before the long work, whether `path` may and can be written. Inputs that are no paths are ignored."""
+    path = Path(path)
+    if path.suffix.lower() not in suffixes:
+        raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}, which picks the format")
+    with _explained(path):
+        if path.is_dir():
+            raise OutputError(f"{path}: is a folder; name a file")
+        if path.exists():
+            given = (Path(other) for other in inputs if isinstance(other, str | PathLike))
+            if any(other.exists() and path.samefile(other) for other in given):
+                raise OutputError(f"{path}: is an input, which is never overwritten; choose another name")
+            if not force:
+                raise OutputError(f"{path}: exists already; choose another name, or replace it with --force")
+        if not path.parent.is_dir():
+            raise OutputError(f"{path}: there is no folder {path.parent}; make it first")
+        probe = _draft_of(path)
+        probe.touch()
+        probe.unlink()
+    return path
+
+
+def make_folder(path: AnyPath) -> Path:
+    """Make a folder for outputs, unless it is there."""
+    path = Path(path)
+    with _explained(path):
+        path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Give a hidden name beside `path` to write to, which becomes `path` only if the block succeeds."""
+    draft = _draft_of(path)
+    try:
+        with _explained(path):
+            yield draft
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft_of(path: Path) -> Path:
+    return path.absolute().with_name(f".eigenlens-{secrets.token_hex(6)}{path.suffix}")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{path}: can't be written: {error.strerror or error}") from error

@@ -1,0 +1,71 @@
+"""Which frames the user wants, and how fast they follow each other."""
+
+import math
+import re
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from eigenlens.errors import InputError, OptionError, check_number
+from eigenlens.frames import Array
+
+_MOMENT = re.compile(r"(?P<frame>\d{1,15})|(?P<seconds>\d{1,12}(\.\d*)?|\.\d+) ?s")
+_ENDLESS = 2**62
+_SLACK = 1e-6  # seconds; so that 0.1s is frame 3 at 30 frames a second, however either was rounded
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The frames from `start` up to but not including `stop`, each a frame number or a time such as ``"90s"``.
+
+    A rate `fps`, if given, stands in for the file's own times.
+    """
+
+    start: int | str | None = None
+    stop: int | str | None = None
+    fps: float | None = None
+
+    def __post_init__(self) -> None:
+        check_number("fps", self.fps, 1e-6, 1e9)
+        for option, moment in (("start", self.start), ("stop", self.stop)):
+            if moment is not None and not (isinstance(moment, Integral | str) and _MOMENT.fullmatch(str(moment))):
+                raise OptionError(f"--{option} must be a frame number or a time such as 90s, not {moment!r}")
+
+    def select(self, name: str, count: int | None, times: Array | None = None) -> range:
+        """Return the numbers of the wanted frames, among `count` frames shown at `times`."""
+        start = 0 if self.start is None else self._frame_at(self.start, name, times)
+        stop = _ENDLESS if self.stop is None else self._frame_at(self.stop, name, times)
+        if count is not None and start >= count:
+            raise self.missed(name, count)
+        if stop <= start:
+            raise OptionError(f"--stop {self.stop} must come after --start {self.start or 0}")
+        return range(start, stop if count is None else min(stop, count))
+
+    def missed(self, name: str, count: int) -> InputError | OptionError:
+        """Return the error for a source whose `count` frames end before the stretch begins."""
+        if count == 0:
+            return InputError(f"{name}: holds no frames")
+        return OptionError(f"--start {self.start} is past the end of {name}, which has {count} frames")
+
+    def time_of(self, index: int, times: Array | None = None) -> float:
+        """Return the time of a frame, or NaN."""
+        if self.fps:
+            return index / self.fps
+        return float(times[index]) if times is not None and index < len(times) else math.nan
+
+    def rate(self, times: Array | None = None) -> float | None:
+        """Return the stated rate, or else the mean rate of `times`."""
+        if self.fps or times is None or times[-1] <= 0:
+            return self.fps
+        return float((len(times) - 1) / times[-1])
+
+    def _frame_at(self, moment: int | str, name: str, times: Array | None) -> int:
+        if not str(moment).endswith("s"):
+            return int(moment)
+        seconds = float(str(moment)[:-1]) - _SLACK
+        if self.fps:
+            return max(math.ceil(seconds * self.fps), 0)
+        if times is None:
+            raise OptionError(f"{name}: has no times to find {moment} by; give --fps, or a frame number")
+        return int(np.searchsorted(times, seconds))

@@ -1,0 +1,1 @@
+"""Where each object is and which way it faces."""
