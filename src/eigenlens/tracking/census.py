@@ -1,0 +1,137 @@
+"""The blobs of all the sampled frames, as one population to take statistics of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eigenlens.frames import Array
+from eigenlens.tracking.exposure import UNCHANGED
+from eigenlens.tracking.levels import Picture
+from eigenlens.tracking.runs import ROW, ROW_BITS, pixels_of
+from eigenlens.tracking.segmenter import Segmented, Segmenter
+
+_CRUMB = 0.05  # of the typical area; smaller blobs are not worth counting
+_MOST_PIXELS = 20_000  # a sample; enough for any statistic
+_EDGE_REACH = 2  # pixels on either side of an outline
+
+
+def weighted_quantile(values: Array, weights: Array, share: float = 0.5) -> float:
+    """Return the value below which lies that share of the weight."""
+    order = np.argsort(values)
+    below = weights[order].cumsum()
+    return float(values[order[np.searchsorted(below, share * below[-1])]])
+
+
+def at_border(blobs: Array, shape: tuple[int, ...]) -> Array:
+    """Return whether each blob touches the edge of a picture of this shape."""
+    before = np.minimum(blobs["left"], blobs["top"])
+    return (before == 0) | (blobs["right"] == shape[1] - 1) | (blobs["bottom"] == shape[0] - 1)
+
+
+def colours_at(picture: Picture, y: Array, x: Array) -> Array:
+    """Return a row of luma, and one of each chroma if there is colour."""
+    return np.array([picture.luma[y, x], *(plane[y // 2, x // 2] for plane in picture.planes[1:])], np.float32)
+
+
+def outline_strength(picture: Picture, found: Segmented) -> Array:
+    """Return, for each blob, how much the picture changes across the ends of its runs."""
+    y, x = found.runs >> ROW_BITS, found.runs & (ROW - 1)
+    left, right = (x - _EDGE_REACH).clip(0), (x + _EDGE_REACH - 1).clip(max=picture.luma.shape[1] - 1)
+    steps = np.abs(colours_at(picture, y, left) - colours_at(picture, y, right)).sum(axis=(0, 2))
+    return np.add.reduceat(steps, found.blobs["first"]) if len(steps) else steps
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """Pixels from inside blobs: the blob of each, how many pixels it stands for, and `colours_at` it."""
+
+    blob: Array
+    weight: Array
+    seen: Array
+    known: Array
+
+    @property
+    def change(self) -> Array:
+        """How much lighter than the ground each is."""
+        return self.seen[0] - self.known[0]
+
+    @property
+    def tint(self) -> Array:
+        """How far each is from the ground's colour."""
+        return np.linalg.norm(self.seen[1:] - self.known[1:], axis=0)
+
+
+class Census:
+    """What a segmenter finds in samples that already share the ground's exposure."""
+
+    def __init__(self, samples: Sequence[Picture], segmenter: Segmenter) -> None:
+        self.samples, self.segmenter = samples, segmenter
+        self.found = [segmenter(sample, UNCHANGED) for sample in samples]
+        self.blobs = np.concatenate([found.blobs for found in self.found])
+        self.areas = self.blobs["weight"]
+        self.sample_of = np.repeat(np.arange(len(samples)), [len(found.blobs) for found in self.found])
+
+    def __bool__(self) -> bool:
+        return len(self.blobs) > 0
+
+    def by_sample(self, values: Array) -> Array:
+        """Sum a value of each blob over each sample."""
+        return np.bincount(self.sample_of, values, len(self.samples))
+
+    def typical(self, values: Array, share: float = 0.5) -> float:
+        """Return a quantile of a value of each blob. Large blobs count more, and those cut by the border less."""
+        cut = at_border(self.blobs, self.segmenter.ground.luma.shape)
+        return weighted_quantile(values, self.areas * np.where(cut, 0.1, 1), share)
+
+    @cached_property
+    def area(self) -> float:
+        """The area of a typical object. It errs low, as objects that touch make blobs too large."""
+        return self.typical(self.areas, 0.35)
+
+    def of_single(self, values: Array) -> float:
+        """Return the median of a value over the blobs of about the typical area."""
+        return float(np.median(values[np.abs(np.log(self.areas / self.area)) < 0.25]))
+
+    @property
+    def length(self) -> float:
+        """The length of a typical object."""
+        return self.of_single(self.blobs["length"])
+
+    @property
+    def thickness(self) -> float:
+        """The width of a typical object, were it straight."""
+        return self.of_single(4 / np.pi * self.areas / self.blobs["length"])
+
+    @property
+    def disorder(self) -> float:
+        """A score that grows when objects fall to pieces, and also when they run together."""
+        unevenness = np.average(np.abs(np.log(self.areas / self.area)), weights=self.areas)
+        return float(unevenness + np.log(np.sum(self.areas > _CRUMB * self.area)) / 2)
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        """An even choice of the blobs' pixels."""
+        parts, earlier = [], 0
+        for sample, found in zip(self.samples, self.found, strict=True):
+            step = int(found.blobs["weight"].sum() // _MOST_PIXELS) + 1
+            blob = earlier + np.repeat(np.arange(len(found.blobs)), found.blobs["last"] - found.blobs["first"])
+            runs = found.runs[::step]
+            y, x = pixels_of(runs)
+            blob = np.repeat(blob[::step], runs[:, 1] - runs[:, 0])
+            parts.append((blob, np.full(len(y), step), colours_at(sample, y, x), colours_at(self.segmenter.ground, y, x)))
+            earlier += len(found.blobs)
+        return Pixels(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+
+    def mean_by_blob(self, values: Array) -> Array:
+        """Average a value of each of `pixels` over each blob."""
+        counts = np.bincount(self.pixels.blob, minlength=len(self.blobs))
+        return np.bincount(self.pixels.blob, values, len(self.blobs)) / counts.clip(1)
+
+    @cached_property
+    def ghosts(self) -> Array:
+        """Whether each blob has its outline in the ground, not in its sample: there the ground holds an object."""
+        ground = self.segmenter.ground
+        pairs = zip(self.samples, self.found, strict=True)
+        return np.concatenate([outline_strength(ground, f) > 1.5 * outline_strength(s, f) for s, f in pairs])

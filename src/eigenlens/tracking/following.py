@@ -1,0 +1,240 @@
+"""Moving every object on by one frame, once each has been matched with a blob."""
+
+import numpy as np
+
+from eigenlens.frames import Array
+from eigenlens.jit import helper, kernel
+from eigenlens.pca.plane import CLOUD, Record, ellipse, merge
+from eigenlens.tracking.bodies import (
+    ACROSS,
+    ALONG,
+    BODY,
+    SIGHTING,
+    TRUSTED,
+    expected,
+    learn_habits,
+    learn_shape,
+    move,
+    wrapped,
+)
+from eigenlens.tracking.contact import arrange, canvas_of, gain, lay, misfit, pose_at, seed, shape_as_ellipse
+from eigenlens.tracking.patches import View, add_cover, agreement, describe, turn_round
+from eigenlens.tracking.sizes import Sizes
+
+_PATIENCE = 8  # frames that a missing object is waited for; longer gaps are bridged afterwards
+_MOST_IN_NEW_BLOB = 6
+_FREE, _CROWDED = -1, -2
+
+
+@kernel
+def assign(bodies: Array, gains: Array, rows: Array, seats: Array, blob_of: Array) -> None:
+    """Note in each object the blob whose seat it won."""
+    for body in bodies:
+        body.blob = -1
+    for pair in range(len(rows)):
+        if gains[rows[pair], seats[pair]] > 0:
+            bodies[rows[pair]].blob = blob_of[seats[pair]]
+
+
+@kernel
+def advance(bodies: Array, state: Array, view: View, sizes: Sizes, frame: int) -> tuple[Array, Array]:
+    """Return the objects that are still followed after this frame, and their sightings in it."""
+    habits, blobs = state[0], view.blobs
+    _drop_fragments(bodies, blobs, sizes)
+    owners = _owners(bodies, len(blobs))
+    _gather_pieces(bodies, blobs, owners, sizes)
+    bodies = _with_newcomers(bodies, owners, view, sizes, habits)
+    sightings = np.zeros(len(bodies), SIGHTING)
+    patches = np.empty((2, ALONG, ACROSS), np.float32)
+    members = np.empty(len(bodies), np.int64)
+    for index in range(len(bodies)):
+        body = bodies[index]
+        if body.blob >= 0 and owners[body.blob] == index:
+            _see_alone(body, sightings[index], owners, index, view, habits, patches)
+    for place in range(len(blobs)):
+        if owners[place] == _CROWDED:
+            _see_together(bodies, _on_blob(bodies, place, members), sightings, view, habits)
+
+    seen = kept = 0
+    for index in range(len(bodies)):
+        body = bodies[index]
+        if body.blob >= 0:
+            sightings[seen] = sightings[index]
+            sightings[seen].frame, sightings[seen].id, sightings[seen].blob = frame, body.id, body.blob
+            seen += 1
+        else:
+            body.missed += 1
+        if body.missed <= min(body.clean, _PATIENCE):
+            bodies[kept] = body
+            kept += 1
+    return bodies[:kept], sightings[:seen]
+
+
+@helper
+def _on_blob(bodies: Array, place: int, members: Array) -> Array:
+    count = 0
+    for index in range(len(bodies)):
+        members[count] = index
+        count += bodies[index].blob == place
+    return members[:count]
+
+
+@helper
+def _owners(bodies: Array, count: int) -> Array:
+    """Return for each blob the one object on it, or that it is free or crowded."""
+    owners = np.full(count, _FREE)
+    for index in range(len(bodies)):
+        place = bodies[index].blob
+        if place >= 0:
+            owners[place] = index if owners[place] == _FREE else _CROWDED
+    return owners
+
+
+@helper
+def _drop_fragments(bodies: Array, blobs: Array, sizes: Sizes) -> None:
+    """End the objects that have joined an older one in a blob with no need of them: they were parts of it."""
+    for body in bodies:
+        if body.blob < 0:
+            continue
+        others = 0.0
+        for other in bodies:
+            if other.blob == body.blob and (other.clean, -other.id) > (body.clean, -body.id):
+                others += other.area
+        if others == 0 or body.clean == 0:
+            continue
+        area = blobs[body.blob].weight
+        unproven = body.clean < TRUSTED and (body.area < 0.5 * sizes.area or area < others + 0.3 * body.area)
+        outstayed = body.shared > 2 * body.clean + TRUSTED and area < min(1.2 * sizes.area, sizes.max_area)
+        if unproven or outstayed:
+            body.blob, body.missed = -1, _PATIENCE
+
+
+@helper
+def _gather_pieces(bodies: Array, blobs: Array, owners: Array, sizes: Sizes) -> None:
+    """Give each object that lacks area the free blobs within its outline, as when it passes behind a post."""
+    for index in range(len(bodies)):
+        body = bodies[index]
+        if body.blob < 0 or owners[body.blob] != index or blobs[body.blob].weight > 0.9 * body.area:
+            continue
+        area = blobs[body.blob].weight
+        x, y = expected(body)
+        cos, sin = np.cos(body.angle), np.sin(body.angle)
+        for place in range(len(blobs)):
+            dx, dy = blobs[place].x - x, blobs[place].y - y
+            along, across = (dx * cos + dy * sin) / body.length, (dy * cos - dx * sin) / (body.width * 1.3)
+            fits = area + blobs[place].weight < min(1.3 * body.area, sizes.max_area)
+            if owners[place] == _FREE and fits and np.hypot(along, across) < 0.55:
+                owners[place] = index
+                area += blobs[place].weight
+
+
+@helper
+def _with_newcomers(bodies: Array, owners: Array, view: View, sizes: Sizes, habits: Record) -> Array:
+    """Return the objects with one more for each free blob, or several if it is too large and they fit it better."""
+    room = 0
+    for place in range(len(owners)):
+        if owners[place] == _FREE and view.blobs[place].weight >= sizes.min_area:
+            room += 1 if view.blobs[place].weight <= sizes.max_area else _MOST_IN_NEW_BLOB
+    if room == 0:
+        return bodies
+    count, grown = len(bodies), np.zeros(len(bodies) + room, BODY)
+    for index in range(count):
+        grown[index] = bodies[index]
+    for place in range(len(owners)):
+        blob = view.blobs[place]
+        if owners[place] == _FREE and blob.weight >= sizes.min_area:
+            born = 1 if blob.weight <= sizes.max_area else _divide(grown[count:], blob, view, sizes, habits)
+            owners[place] = count if born == 1 else _CROWDED
+            for body in grown[count : count + born]:
+                body.id, body.blob = habits.next_id, place
+                habits.next_id += 1
+            count += born
+    return grown[:count]
+
+
+@helper
+def _divide(fresh: Array, blob: Record, view: View, sizes: Sizes, habits: Record) -> int:
+    """Return how many typical objects explain a new blob best. If more than one, the first of `fresh` are they."""
+    if blob.weight > _MOST_IN_NEW_BLOB * sizes.area:
+        return 1
+    canvas = canvas_of(blob, view.runs, sizes.area / sizes.length, view.ground.luma.shape)
+    shape_as_ellipse(fresh[0], blob.length, np.pi / 4 * blob.length * blob.width)
+    lay(canvas, fresh[0], (blob.x, blob.y, blob.angle), 1.0)
+    as_one, cost = misfit(canvas), 0.12 * sizes.area / canvas.cell**2  # what each further object must explain
+    lay(canvas, fresh[0], (blob.x, blob.y, blob.angle), -1.0)
+
+    members, poses = np.arange(_MOST_IN_NEW_BLOB), np.empty((_MOST_IN_NEW_BLOB, 3))
+    best, least = 1, np.inf
+    for count in range(1, _MOST_IN_NEW_BLOB + 1):
+        body = fresh[count - 1]
+        shape_as_ellipse(body, sizes.length, sizes.area)
+        poses[count - 1, 0], poses[count - 1, 1], poses[count - 1, 2] = seed(canvas, body, blob, view.runs, habits)
+        lay(canvas, body, pose_at(poses, count - 1), 1.0)
+        arrange(canvas, fresh, members[:count], poses, habits)
+        if misfit(canvas) + cost > least:
+            break
+        best, least = count, misfit(canvas)
+        for index in range(count):
+            fresh[index].x, fresh[index].y, fresh[index].angle = pose_at(poses, index)
+    return best if least < 1.3 * as_one else 1
+
+
+@helper
+def _touches_border(blob: Record, view: View) -> bool:
+    height, width = view.ground.luma.shape
+    return blob.left == 0 or blob.top == 0 or blob.right == width - 1 or blob.bottom == height - 1
+
+
+@helper
+def _see_alone(body: Record, seen: Record, owners: Array, index: int, view: View, habits: Record, patches: Array) -> None:
+    """Measure an object from the blobs that it alone owns."""
+    blobs, cloud, cover = view.blobs, np.zeros(1, CLOUD)[0], patches[0]
+    for place in range(len(blobs)):
+        if owners[place] == index:
+            blob = blobs[place]
+            merge(cloud, blob.weight, blob.x, blob.y, blob.xx, blob.xy, blob.yy)
+            seen.at_border |= _touches_border(blob, view)
+    length, width, axis = ellipse(cloud)
+    seen.x, seen.y, seen.area, seen.length, seen.width = cloud.x, cloud.y, cloud.weight, length, width
+    seen.angle = wrapped(body.angle + wrapped(2 * (axis - body.angle)) / 2)
+    cover.fill(0)
+    for place in range(len(blobs)):
+        if owners[place] == index:
+            add_cover(cover, seen, blobs[place], view.runs)
+    if body.clean and np.cos(seen.angle - body.angle) + 1.5 * agreement(cover, body.outline) < 0:
+        turn_round(seen, cover)
+    describe(seen, cover, patches[1], view)
+    if body.clean > 1 and body.shared == 0 and body.missed == 0:
+        learn_habits(habits, body, seen.x, seen.y, seen.angle)
+    move(body, seen.x, seen.y, seen.angle, body.shared == 0)
+    learn_shape(body, seen, cover)
+
+
+@helper
+def _see_together(bodies: Array, members: Array, sightings: Array, view: View, habits: Record) -> None:
+    """Place the objects that share a blob. One that ends up mostly off it is not there after all."""
+    blob, narrowest = view.blobs[bodies[members[0]].blob], np.inf
+    for index in members:
+        narrowest = min(narrowest, bodies[index].width)
+    canvas = canvas_of(blob, view.runs, narrowest, view.ground.luma.shape)
+    poses = np.empty((len(members), 3))
+    for place in range(len(members)):
+        body = bodies[members[place]]
+        (poses[place, 0], poses[place, 1]), poses[place, 2] = expected(body), body.angle
+        lay(canvas, body, pose_at(poses, place), 1.0)
+    arrange(canvas, bodies, members, poses, habits)
+    height, width = view.ground.luma.shape
+    for place in range(len(members)):
+        body, seen = bodies[members[place]], sightings[members[place]]
+        x, y, angle = pose_at(poses, place)
+        if gain(canvas.mask, canvas, body, (x, y, angle)) < -0.3:
+            body.blob = -1
+            continue
+        move(body, x, y, wrapped(angle), False)
+        body.shared += 1
+        seen.x, seen.y, seen.angle = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0), body.angle
+        seen.length, seen.width, seen.area, seen.merged = body.length, body.width, body.area, True
+        reach_x = np.hypot(body.length * np.cos(angle), body.width * np.sin(angle)) / 2
+        reach_y = np.hypot(body.length * np.sin(angle), body.width * np.cos(angle)) / 2
+        near = min(min(x, width - 1 - x) - reach_x, min(y, height - 1 - y) - reach_y) < 1
+        seen.at_border = near and _touches_border(blob, view)

@@ -1,0 +1,84 @@
+"""Learning the empty ground from samples that have objects in them."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from eigenlens.frames import Array
+from eigenlens.jit import kernel
+from eigenlens.tracking.census import Census
+from eigenlens.tracking.contrast import Contrast
+from eigenlens.tracking.levels import Picture
+from eigenlens.tracking.runs import pixels_of
+from eigenlens.tracking.segmenter import Segmenter
+
+_BAND_PIXELS = 16_384  # all the samples' bands together stay in the processor's cache
+_OUTER_SHARE = 0.1  # of the samples, passed over at the extreme as they may hold a flash or a hand
+
+
+@kernel
+def _sort_columns(stack: Array) -> None:
+    """Sort each column in place by odd-even transposition, which works on whole rows at once."""
+    for turn in range(len(stack)):
+        for row in range(turn % 2, len(stack) - 1, 2):
+            upper, lower = stack[row], stack[row + 1]
+            for x in range(len(upper)):
+                upper[x], lower[x] = min(upper[x], lower[x]), max(upper[x], lower[x])
+
+
+def _ranked(planes: Sequence[Array], ranks: list[int]) -> Array:
+    """Return the pictures that hold each pixel's values of these ranks."""
+    flat = [plane.reshape(-1) for plane in planes]
+    out = np.empty((len(ranks), planes[0].size), np.uint8)
+    for start in range(0, planes[0].size, _BAND_PIXELS):
+        band = np.array([values[start : start + _BAND_PIXELS] for values in flat])
+        _sort_columns(band)
+        out[:, start : start + _BAND_PIXELS] = band[ranks]
+    return out.reshape(len(ranks), *planes[0].shape)
+
+
+class Envelope:
+    """Each pixel's median over the samples, and how dark and how light it gets."""
+
+    def __init__(self, samples: Sequence[Picture]) -> None:
+        middle, outer = len(samples) // 2, int(_OUTER_SHARE * len(samples))
+        lumas, *chromas = zip(*(sample.planes for sample in samples), strict=True)
+        self.darkest, median, self.lightest = _ranked(lumas, [outer, middle, len(samples) - 1 - outer])
+        self.median = Picture.of(median, *(_ranked(planes, [middle])[0] for planes in chromas))
+
+    def ground(self, contrast: Contrast) -> Picture:
+        """Return the median, but the far side from the objects wherever they linger enough to have pulled it."""
+        if contrast.polarity == "both":
+            return self.median
+        far = self.lightest if contrast.polarity == "dark" else self.darkest
+        pulled = cv2.absdiff(far, self.median.luma) > max(contrast.noise.luma, 0.2 * contrast.luma)
+        return Picture.of(np.where(pulled, far, self.median.luma), *self.median.planes[1:])
+
+
+def without_ghosts(ground: Picture, samples: Sequence[Picture], contrast: Contrast) -> Picture:
+    """Mend the places where the ground holds an object that some sample shows to have left."""
+    luma, colour = contrast.thresholds(0.4)
+    margins = Contrast("both", 0, 0, 0, contrast.shadow, contrast.noise).margins(ground, luma, colour)
+    for sample in samples:
+        census = Census([sample], Segmenter(ground, margins, 0, 1))
+        ghosts = [census.found[0].runs_of(index) for index in np.flatnonzero(census.ghosts)]
+        if ghosts:
+            ground = patched(ground, sample, ghosts)
+    return ground
+
+
+def patched(ground: Picture, source: Picture, blobs: Sequence[Array]) -> Picture:
+    """Return `ground` with the pixels in and just around these blobs, each given as runs, taken from `source`."""
+    planes = [plane.copy() for plane in ground.planes]
+    for runs in blobs:
+        y, x = pixels_of(runs)
+        rim = 2 + int(np.sqrt(len(y)) / 8)  # for soft edges
+        for plane, other, scale in zip(planes, source.planes, (1, 2, 2), strict=False):
+            top, left = max(y.min() - rim, 0) // scale, max(x.min() - rim, 0) // scale
+            window = np.s_[top : (y.max() + rim) // scale + 1, left : (x.max() + rim) // scale + 1]
+            mask = np.zeros_like(plane[window])
+            mask[y // scale - top, x // scale - left] = 1
+            side = 2 * (rim // scale) + 1
+            np.copyto(plane[window], other[window], where=cv2.dilate(mask, np.ones((side, side), np.uint8)) > 0)
+    return Picture.of(*planes)

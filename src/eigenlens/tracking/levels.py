@@ -1,0 +1,77 @@
+"""Bringing frames of any depth to the three byte planes that the kernels take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from eigenlens.frames import Array, Planes
+
+NO_COLOUR = np.zeros((0, 0), np.uint8)
+NO_COLOUR.flags.writeable = False
+
+_HEADROOM = 0.1  # of the range seen, on either side, for the frames that were not sampled
+
+
+class Picture(NamedTuple):
+    """Luma, and half-size chroma or `NO_COLOUR`, all as contiguous read-only bytes."""
+
+    luma: Array
+    blue: Array = NO_COLOUR
+    red: Array = NO_COLOUR
+
+    @classmethod
+    def of(cls, *planes: Array) -> "Picture":
+        """Give the planes one layout, so that each kernel is compiled once."""
+        return cls(*map(frozen, planes))
+
+    @property
+    def coloured(self) -> bool:
+        """Whether there is chroma."""
+        return self.blue.size > 0
+
+    @property
+    def planes(self) -> tuple[Array, ...]:
+        """The planes that are there."""
+        return tuple(self) if self.coloured else (self.luma,)
+
+
+def frozen(array: Array) -> Array:
+    """Return a contiguous view that can't be written to, copying only if need be."""
+    if array.flags.c_contiguous and not array.flags.writeable:
+        return array
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A source's sample is ``black + step * byte``."""
+
+    black: float = 0.0
+    step: float = 1.0
+
+    @classmethod
+    def spanning(cls, samples: Sequence[Planes]) -> "Levels":
+        """Keep bytes as they are, and spread the range that deeper samples really use over a byte."""
+        if samples[0].luma.dtype == np.uint8:
+            return cls(0.0, samples[0].level_step)
+        ranges = [cv2.minMaxLoc(cv2.medianBlur(planes.luma, 3))[:2] for planes in samples]  # without hot pixels
+        low, high = float(np.min(ranges)), float(np.max(ranges))
+        room = _HEADROOM * (high - low)
+        return cls(low - room, (high - low + 2 * room) / 255 or 1.0)
+
+    def to_bytes(self, samples: Array) -> Array:
+        """Return samples as bytes."""
+        if samples.dtype == np.uint8:
+            return samples
+        if samples.dtype != np.uint16:
+            samples = samples.astype(np.float32, copy=False)
+        return cv2.addWeighted(samples, 1 / self.step, samples, 0, -self.black / self.step, dtype=cv2.CV_8U)
+
+    def picture(self, planes: Planes) -> Picture:
+        """Return planes as the kernels take them."""
+        return Picture.of(self.to_bytes(planes.luma), *planes.chroma)

@@ -1,0 +1,66 @@
+"""Choosing the frames to learn from."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from eigenlens.errors import InputError
+from eigenlens.frames import Frame, FrameSource, Planes, spread
+from eigenlens.progress import Progress, reported
+from eigenlens.tracking.census import Census
+from eigenlens.tracking.levels import Levels, Picture
+from eigenlens.tracking.segmenter import Segmenter
+
+_MOST, _FEWEST = 32, 12
+_MOST_PIXELS = 150e6  # in all samples together; larger frames get fewer samples
+_MOST_ACTIVE = 16
+_FAINTEST_TINT = 3  # chroma that varies by no more than this is a grey picture's
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Frames from all over a video, as bytes. A grey video's have no chroma."""
+
+    pictures: list[Picture]
+    levels: Levels
+
+
+def take_samples(source: FrameSource, progress: Progress) -> Samples:
+    """Return evenly spaced frames."""
+    frames = iter(source.sample(_MOST))
+    first = next(frames, None)
+    if first is None:
+        raise InputError(f"{source.name}: holds no frame that can be decoded")
+    every = int(np.ceil(_MOST / max(_MOST_PIXELS / first.planes(False).luma.size, _FEWEST)))
+    chosen = reported(chain([first], frames), progress, "learning the scene", None)
+    samples = [_copied(frame) for place, frame in enumerate(chosen) if place % every == 0]
+    if not all(planes.chroma for planes in samples) or not any(map(_tinted, samples)):
+        samples = [planes._replace(chroma=()) for planes in samples]
+    levels = Levels.spanning(samples)
+    return Samples([levels.picture(planes) for planes in samples], levels)
+
+
+def _copied(frame: Frame) -> Planes:
+    """Return planes that don't keep the decoder's buffers alive, without chroma's weight if it is blank."""
+    luma, chroma, level_step = frame.planes()
+    return Planes(luma.copy(), tuple(plane.copy() for plane in chroma), level_step)
+
+
+def _tinted(planes: Planes) -> bool:
+    return any(np.ptp(plane) > _FAINTEST_TINT for plane in planes.chroma)
+
+
+def active_frames(source: FrameSource, levels: Levels, quiet: Census, progress: Progress) -> list[Picture]:
+    """Search the whole video for frames that show much more than the samples in `quiet` usually do."""
+    least = 4 * np.median(quiet.by_sample(quiet.areas))
+    frames = reported(source, progress, "looking for objects", source.count)
+    return spread(_showing_more(least, frames, levels, quiet.segmenter), _MOST_ACTIVE)
+
+
+def _showing_more(least: float, frames: Iterable[Frame], levels: Levels, segmenter: Segmenter) -> Iterator[Picture]:
+    for frame in frames:
+        picture = levels.picture(frame.planes(segmenter.ground.coloured))
+        if segmenter(picture).blobs["weight"].sum() > least:
+            yield Picture.of(*(plane.copy() for plane in picture.planes))

@@ -1,0 +1,52 @@
+"""How large objects are, and how far one can be followed from a frame to the next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenlens.tracking.census import Census, at_border
+from eigenlens.tracking.options import TrackOptions
+
+_SMALLEST = 0.15  # of the typical area
+_LEAST_SPREAD = 1.25  # the largest single object is at least this many times the typical one
+_FEWEST_PIXELS = 3
+
+
+class Sizes(NamedTuple):
+    """A typical object's length and area, and the limits that `TrackOptions` describes. All are in pixels."""
+
+    length: float
+    area: float
+    min_area: float
+    max_area: float
+    max_step: float
+
+
+def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
+    """Estimate the sizes that `options` leaves open."""
+    shape = census.segmenter.ground.luma.shape
+    length, area, spread = min(shape) / 20, (min(shape) / 40) ** 2, 2.0  # for a scene with nothing to measure
+    if census:
+        length, area = census.length, census.of_single(census.areas)
+        spread = max(np.exp(4 * census.typical(np.abs(np.log(census.areas / area)), 0.4)), _LEAST_SPREAD)
+    if census and options.count and not at_border(census.blobs, shape).any():
+        each = np.median(census.by_sample(census.areas)) / options.count
+        if each < 0.7 * area and np.median(census.by_sample(census.areas > _SMALLEST * area)) < options.count:
+            length, area, spread = length * (each / area) ** 0.5, each, _LEAST_SPREAD  # they touch nearly all the time
+    length = options.length or round(length, 1)
+    if census and options.length and not 0.8 < length / census.length < 1.25:
+        area = census.area * (length / census.length) ** 2
+
+    min_area = options.min_area or round(max(min(_SMALLEST * area, _smallest(census, options.count)), _FEWEST_PIXELS))
+    max_area = options.max_area or round(max(spread * area, min_area))
+    spacing = np.sqrt(shape[0] * shape[1] / max(census.by_sample(census.areas >= min_area).max(), 1))
+    max_step = options.max_step or round(max(1.5 * length, spacing / 2))
+    return Sizes(float(length), float(min(area, max_area)), float(min(min_area, max_area)), float(max_area), float(max_step))
+
+
+def _smallest(census: Census, count: int | None) -> float:
+    """Return an area safely below that of the smallest of `count` objects."""
+    if count is None:
+        return np.inf
+    lasts = [np.sort(found.blobs["weight"])[-count] for found in census.found if len(found.blobs) >= count]
+    return 0.4 * float(np.median(lasts)) if 2 * len(lasts) > len(census.found) else np.inf
