@@ -120,7 +120,9 @@ class Census:
             runs = found.runs[::step]
             y, x = pixels_of(runs)
             blob = np.repeat(blob[::step], runs[:, 1] - runs[:, 0])
-            parts.append((blob, np.full(len(y), step), colours_at(sample, y, x), colours_at(self.segmenter.ground, y, x)))
+            parts.append(
+                (blob, np.full(len(y), step), colours_at(sample, y, x), colours_at(self.segmenter.ground, y, x))
+            )
             earlier += len(found.blobs)
         return Pixels(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
 

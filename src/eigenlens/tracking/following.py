@@ -105,7 +105,8 @@ def _drop_fragments(bodies: Array, blobs: Array, sizes: Sizes) -> None:
         area = blobs[body.blob].weight
         unproven = body.clean < TRUSTED and (body.area < 0.5 * sizes.area or area < others + 0.3 * body.area)
         outstayed = body.shared > 2 * body.clean + TRUSTED and area < min(1.2 * sizes.area, sizes.max_area)
-        if unproven or outstayed:
+        appendage = body.area < 0.4 * min(others, sizes.area)
+        if unproven or outstayed or appendage:
             body.blob, body.missed = -1, _PATIENCE
 
 
@@ -186,7 +187,9 @@ def _touches_border(blob: Record, view: View) -> bool:
 
 
 @helper
-def _see_alone(body: Record, seen: Record, owners: Array, index: int, view: View, habits: Record, patches: Array) -> None:
+def _see_alone(
+    body: Record, seen: Record, owners: Array, index: int, view: View, habits: Record, patches: Array
+) -> None:
     """Measure an object from the blobs that it alone owns."""
     blobs, cloud, cover = view.blobs, np.zeros(1, CLOUD)[0], patches[0]
     for place in range(len(blobs)):

@@ -9,6 +9,7 @@ import numpy as np
 from eigenlens.frames import Array
 from eigenlens.jit import helper, kernel
 from eigenlens.pca.plane import CLOUD, ellipse, merge_run
+from eigenlens.tracking.spans import ranges
 
 ROW_BITS = 30
 ROW = 1 << ROW_BITS
@@ -148,16 +149,7 @@ def find_blobs(runs: Array) -> tuple[Array, Array]:
     return blobs, grouped
 
 
-def runs_of(mask: Array) -> Array:
-    """Return the runs of a boolean picture."""
-    padded = np.zeros((mask.shape[0], mask.shape[1] + 2), bool)
-    padded[:, 1:-1] = mask
-    y, x = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), mask.shape[1] + 1)
-    return (y * ROW + x).reshape(-1, 2)
-
-
 def pixels_of(runs: Array) -> tuple[Array, Array]:
     """Return the y and the x of every pixel, run by run."""
-    lengths = runs[:, 1] - runs[:, 0]
-    places = np.repeat(runs[:, 0] - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+    places = ranges(runs[:, 0], runs[:, 1])
     return places >> ROW_BITS, places & (ROW - 1)

@@ -41,7 +41,9 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
     max_area = options.max_area or round(max(spread * area, min_area))
     spacing = np.sqrt(shape[0] * shape[1] / max(census.by_sample(census.areas >= min_area).max(), 1))
     max_step = options.max_step or round(max(1.5 * length, spacing / 2))
-    return Sizes(float(length), float(min(area, max_area)), float(min(min_area, max_area)), float(max_area), float(max_step))
+    return Sizes(
+        float(length), float(min(area, max_area)), float(min(min_area, max_area)), float(max_area), float(max_step)
+    )
 
 
 def _smallest(census: Census, count: int | None) -> float:

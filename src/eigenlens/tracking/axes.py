@@ -1,0 +1,46 @@
+"""The axis of an object whose own pixels don't show it: one that is round, or cut by the border."""
+
+import numpy as np
+
+from eigenlens.frames import Array
+from eigenlens.tracking.spans import Spans
+
+ROUND = 1.2
+"""The ratio of length to width below which an axis is mostly noise."""
+
+_MOSTLY_IN_VIEW = 0.8  # of the object's length
+_MOST_TURN = np.radians(25)  # from the last axis seen, that an object's course is believed to mean
+
+
+def whole_lengths(seen: Array, tracks: Spans, typical: float) -> Array:
+    """Return each track's length when whole. One that is never whole is at least of the typical length."""
+    whole = ~seen["at_border"]
+    return np.where(tracks.sum(whole) > 0, tracks.mean(seen["length"], whole), typical)
+
+
+def shows_axis(seen: Array, tracks: Spans, lengths: Array) -> Array:
+    """Return whether each row's own axis can be believed."""
+    elongation = seen["length"] / seen["width"]
+    usual = tracks.mean(elongation, ~seen["at_border"])[tracks.of_row]
+    has_whole = (tracks.sum(~seen["at_border"]) > 0)[tracks.of_row]
+    enough = (seen["length"] > _MOSTLY_IN_VIEW * lengths[tracks.of_row]) & (elongation > _MOSTLY_IN_VIEW * usual)
+    enough &= has_whole | (elongation > ROUND**2)
+    return (usual > ROUND) & (elongation > ROUND**0.5) & (enough | ~seen["at_border"])
+
+
+def mended_axes(seen: Array, tracks: Spans, believed: Array, course: Array) -> Array:
+    """Return axes as unit complex numbers. Those not `believed` come from the rows around them and from the course."""
+    own = np.exp(1j * seen["angle"].astype(np.float64))
+    before, after = tracks.neighbours(believed)
+    share = (np.arange(len(seen)) - before) / (after - before).clip(1)
+    axes = own[before] * np.exp(1j * np.where(after > before, share, 0) * _between(own[before], own[after]))
+    # The border also bends the path of what is in view, so the course is followed only half way.
+    turn = np.where(course != 0, _between(axes, course), 0)
+    axes *= np.exp(0.5j * turn * (seen["at_border"] & (np.abs(turn) < 2 * _MOST_TURN)))
+    unknown = ~believed[before] & (course != 0)
+    return np.where(believed, own, np.where(unknown, course, axes))
+
+
+def _between(axis: Array, other: Array) -> Array:
+    """Return the smallest turn from one axis to another, within ±π/2."""
+    return np.angle((other * axis.conj()) ** 2) / 2

@@ -1,0 +1,69 @@
+"""Deciding which tracks are objects. All functions take and return sightings sorted by track and frame."""
+
+import numpy as np
+
+from eigenlens.frames import Array
+from eigenlens.tracking.linking import chains, solve_assignment
+from eigenlens.tracking.pieces import Pieces
+from eigenlens.tracking.sizes import Sizes
+from eigenlens.tracking.spans import Spans, places, ramp, ranges
+
+_FAINT, _SMALL = 0.65, 0.4  # of the usual contrast, and of the typical area
+_CLOSE = 1.3  # lengths
+_LOOKS_AT_TRACK = 50
+_SPARE_TRACKS = 500  # beyond a stated count; this many of the others are tried as parts of the true ones
+_OVERLAP = 10  # frames by which a lost track may outlast the start of the one that replaces it
+
+
+def without_echoes(seen: Array, sizes: Sizes) -> Array:
+    """Drop the faint or small tracks that never leave another's side, or never move.
+
+    The first are reflections, shadows and wings; the second are dirt and flickering edges.
+    """
+    tracks, alone = Spans.of(seen["id"]), ~seen["merged"]
+    contrast, area = tracks.mean(seen["contrast"], alone), tracks.mean(seen["area"], alone & ~seen["at_border"])
+    usual = np.average(contrast, weights=tracks.sum(seen["area"] * alone) + 1e-9)
+    weak = ((contrast < _FAINT * usual) & (contrast > 0)) | (area < _SMALL * sizes.area)
+    where = places(seen)
+    sound = np.flatnonzero(~weak[tracks.of_row])
+    sound = sound[np.argsort(seen["frame"][sound], kind="stable")]
+    sound_frames = seen["frame"][sound]
+    keep = np.ones(len(tracks), bool)
+    for track in np.flatnonzero(weak):
+        rows = np.arange(tracks.starts[track], tracks.lasts[track] + 1, tracks.sizes[track] // _LOOKS_AT_TRACK + 1)
+        first, stop = (np.searchsorted(sound_frames, seen["frame"][rows], side) for side in ("left", "right"))
+        own, others = np.repeat(rows, stop - first), sound[ranges(first, stop)]
+        beside = np.abs(where[own] - where[others]) < _CLOSE * np.maximum(seen["length"][others], sizes.length)
+        escorted = np.bincount(tracks.of_row[others[beside]]).max(initial=0) >= 0.85 * len(rows)
+        still = np.quantile(np.abs(where[rows] - where[rows].mean()), 0.9) < 0.25 * sizes.length
+        keep[track] = not (escorted or (still and len(sound)))
+    return seen[keep[tracks.of_row]]
+
+
+def as_many_as(count: int, seen: Array, sizes: Sizes) -> Array:
+    """Join and drop tracks until there are at most `count`, which hold as many good rows as they can."""
+    tracks = Spans.of(seen["id"])
+    if len(tracks) <= count:
+        return seen
+    size = ramp(seen["area"], 0, min(3.5 * sizes.min_area, 0.6 * sizes.area))
+    strength = np.where(seen["merged"], 0.5, ramp(seen["contrast"], 0, np.median(seen["contrast"][~seen["merged"]])))
+    best = np.argsort(-tracks.sum(size * strength), kind="stable")[: count + _SPARE_TRACKS]
+    worth, first, last = tracks.sum(size * strength)[best], tracks.starts[best], tracks.lasts[best]
+
+    frames, pieces = seen["frame"], Pieces(seen, sizes)
+    onward = (frames[first] > frames[first, None]) & (frames[last] > frames[last, None])
+    before, after = np.nonzero(onward & (frames[first] > frames[last, None] - _OVERLAP))
+    piece_of = np.searchsorted(pieces.track, best, "right") - 1, np.searchsorted(pieces.track, best)
+    cost = pieces.motion_cost(last[before], first[after]) + pieces.looks_cost(piece_of[0][before], piece_of[1][after])
+
+    # Beside the tracks' ends and starts stand `count` sources and sinks. A track given its own start is dropped.
+    each, spare = np.arange(len(best)), len(best) + np.arange(count)
+    track, door = (grid.ravel() for grid in np.meshgrid(each, spare))
+    rows, columns = np.r_[before, each, track, door], np.r_[after, each, door, track]
+    following = solve_assignment(rows, columns, np.r_[cost / 4, worth, np.zeros(2 * len(door))])
+    order, labels = chains(np.where(following < len(best), following, -1), following[spare])
+
+    joined = seen[ranges(first[order], last[order] + 1)]
+    joined["id"] = np.repeat(labels, last[order] + 1 - first[order])
+    key = joined["id"].astype(np.int64) << 32 | joined["frame"]
+    return joined[np.unique(key, return_index=True)[1]]

@@ -1,0 +1,70 @@
+"""The result of tracking, as a table."""
+
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.frames import Array
+from eigenlens.tracking.heading import LEAST_CONFIDENCE
+from eigenlens.tracking.options import TrackOptions
+from eigenlens.tracking.refine import Refined
+from eigenlens.tracking.spans import Spans, places
+
+
+class Tracks(pd.DataFrame):
+    """A DataFrame with one row for each object in each frame, sorted by frame and id.
+
+    Attributes
+    ----------
+    settings
+        The options given, with every estimate filled in.
+    frames
+        The number of frames read, with or without objects.
+    """
+
+    _metadata: ClassVar = ["settings", "frames"]
+    settings: TrackOptions
+    frames: int
+
+
+def tabulate(refined: Refined, frames: Array, times: Array, settings: TrackOptions) -> Tracks:
+    """Return the table, rounded to well below what can be measured. `times` are those of `frames`."""
+    seen, heading, confidence = refined
+    tracks = Spans.of(seen["id"])
+    time = times[np.searchsorted(frames, seen["frame"])]
+    degrees = np.degrees(np.angle(heading)).round(2)
+    arrivals = np.lexsort((seen["x"][tracks.starts], seen["y"][tracks.starts], seen["frame"][tracks.starts]))
+    columns = {
+        "frame": seen["frame"].astype(np.int64),
+        "time_s": time.round(9 if np.nanmax(np.r_[times, 0]) < 1e-3 * len(times) else 6),
+        "id": np.argsort(arrivals)[tracks.of_row],
+        "x": _rounded(seen["x"]),
+        "y": _rounded(seen["y"]),
+        "heading_deg": np.where(confidence >= LEAST_CONFIDENCE, _rounded(degrees % 360), np.nan),
+        "axis_deg": _rounded(degrees % 180),
+        "length": _rounded(seen["length"]),
+        "width": _rounded(seen["width"]),
+        "area": seen["area"].round().astype(np.int64),
+        "speed": _speeds(places(seen), time, tracks),
+        "heading_confidence": np.floor(confidence * 1000 + 0.1) / 1000,
+        "merged": seen["merged"],
+        "at_border": seen["at_border"],
+    }
+    order = np.lexsort((columns["id"], columns["frame"]))
+    table = Tracks({name: values[order] for name, values in columns.items()}, copy=False)
+    table.settings, table.frames = settings, len(frames)
+    return table
+
+
+def _rounded(values: Array) -> Array:
+    return values.astype(np.float64).round(2)
+
+
+def _speeds(where: Array, time: Array, tracks: Spans) -> Array:
+    """Return pixels a second between the rows on either side, to a hundredth of a pixel a frame."""
+    before, after = tracks.around(1)
+    seconds = time[after] - time[before]
+    speeds = np.abs(where[after] - where[before]) / np.where(seconds > 0, seconds, np.nan)
+    longest = np.nanmax(np.r_[seconds, 1.0])
+    return speeds.round(2 + int(np.log10(longest)))
