@@ -1,14 +1,15 @@
 """Streaming a video file's frames with their true numbers and times."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.video.frame import PictureType
 
 from eigenlens.errors import InputError, warn
 from eigenlens.frames import Frame, FrameSource, evenly
@@ -36,7 +37,7 @@ class VideoFile(FrameSource):
             self._read_index(container, stream)
             self._warn_if_cut_short(stream)
             pixel_aspect = stream.sample_aspect_ratio
-        first = next((picture for picture in self._decoded(slice(None)) if picture is not None), None)
+        first = next((picture for picture in self._decoded(range(self.packet_count)) if picture is not None), None)
         if first is None:
             raise InputError(f"{self.name}: holds no frame that can be decoded")
         self.size = first.width, first.height
@@ -58,13 +59,14 @@ class VideoFile(FrameSource):
         return self.stretch.rate(self.times)
 
     def __iter__(self) -> Iterator[Frame]:
-        earlier = [key for key in self.keys if key <= self.wanted.start]
-        index = earlier[-1] if earlier and self.wanted.start else 0
+        index = key = max((key for key in self.keys if key <= self.wanted.start), default=0)
         damaged, lost = False, []
-        for picture in self._decoded(slice(self.keys[index] if index else 0, None)):
+        for picture in self._decoded(range(self.keys[key] if key else 0, self.packet_count)):
             if picture is None:
                 damaged = True
                 continue
+            if self.stamps_tell_order and picture.pts is not None and picture.pts < self.stamps[key]:
+                continue  # stored after the key frame but shown before it
             stamped = self._index_of(picture, index)
             lost += [missing for missing in range(index, stamped) if missing in self.wanted]
             index = stamped
@@ -84,14 +86,14 @@ class VideoFile(FrameSource):
         keys = [key for key in self.keys if key in self.wanted]
         longest_gap = np.diff([self.wanted.start, *keys, self.wanted.stop]).max()
         if longest_gap * _ENOUGH_KEYS * most <= self.count:
-            chosen = {keys[place] for place in evenly(len(keys), most)}
-            return self._key_frames(sorted(chosen))
+            indices = [keys[place] for place in evenly(len(keys), most)]
+            pictures = list(filter(None, self._decoded(sorted(self.keys[index] for index in indices))))
+            # Some streams mark frames as key that only begin a gradual refresh.
+            if len(pictures) == len(indices) and all(picture.pict_type == PictureType.I for picture in pictures):
+                pictures.sort(key=lambda picture: picture.pts or 0)
+                return map(self._frame, indices, pictures)
         chosen = {self.wanted[place] for place in evenly(self.count, most)}
         return (frame for frame in self if frame.index in chosen)
-
-    def _key_frames(self, indices: list[int]) -> Iterator[Frame]:
-        pictures = filter(None, self._decoded({self.keys[index] for index in indices}))
-        return (self._frame(index, picture) for index, picture in zip(indices, pictures, strict=False))
 
     def _frame(self, index: int, picture: av.VideoFrame) -> Frame:
         if (picture.width, picture.height) != self.size:
@@ -145,20 +147,17 @@ class VideoFile(FrameSource):
         one_tick_a_frame = stream.container.format.name == "avi"
         return int(self.stamps[-1] - self.stamps[0]) + 2 if one_tick_a_frame else 0
 
-    def _decoded(self, places: slice | set[int]) -> Iterator[av.VideoFrame | None]:
-        """Decode the packets at `places`. None stands for one that is damaged."""
+    def _decoded(self, places: Sequence[int]) -> Iterator[av.VideoFrame | None]:
+        """Decode the packets at these rising places. None stands for one that is damaged."""
         with self._opened() as (container, stream):
             stream.thread_type = "AUTO"
-            packets: Iterable[Packet] = _packets(container, stream)
-            if isinstance(places, slice):
-                packets = islice(packets, places.start, None)
-            else:
-                packets = (packet for place, packet in enumerate(islice(packets, max(places) + 1)) if place in places)
-            for packet in _then_flush(packets):
-                try:
-                    yield from stream.codec_context.decode(packet)
-                except av.FFmpegError:
-                    yield None
+            for place, packet in enumerate(islice(_packets(container, stream), places[-1] + 1 if places else 0)):
+                if place in places:
+                    yield from _pictures_in(packet, stream)
+                elif place == 0:  # it may name the encoder, whose faults the decoder has to know of
+                    list(chain(_pictures_in(packet, stream), _pictures_in(None, stream)))
+                    stream.codec_context.flush_buffers()
+            yield from _pictures_in(None, stream)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
@@ -181,6 +180,9 @@ def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[Pack
         return  # the file breaks off; its declared length tells the user so
 
 
-def _then_flush(packets: Iterable[Packet]) -> Iterator["Packet | None"]:
-    yield from packets
-    yield None
+def _pictures_in(packet: "Packet | None", stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
+    """Decode a packet, or with None drain the decoder."""
+    try:
+        yield from stream.codec_context.decode(packet)
+    except av.FFmpegError:
+        yield None

@@ -3,13 +3,13 @@
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.tracking.spans import Spans
+from eigenlens.tracking.spans import Spans, places, ramp
 
 ROUND = 1.2
 """The ratio of length to width below which an axis is mostly noise."""
 
 _MOSTLY_IN_VIEW = 0.8  # of the object's length
-_MOST_TURN = np.radians(25)  # from the last axis seen, that an object's course is believed to mean
+_MOST_TURN = np.radians(30)  # from the last axis seen, that an object's course is believed to mean
 
 
 def whole_lengths(seen: Array, tracks: Spans, typical: float) -> Array:
@@ -34,9 +34,11 @@ def mended_axes(seen: Array, tracks: Spans, believed: Array, course: Array) -> A
     before, after = tracks.neighbours(believed)
     share = (np.arange(len(seen)) - before) / (after - before).clip(1)
     axes = own[before] * np.exp(1j * np.where(after > before, share, 0) * _between(own[before], own[after]))
-    # The border also bends the path of what is in view, so the course is followed only half way.
-    turn = np.where(course != 0, _between(axes, course), 0)
-    axes *= np.exp(0.5j * turn * (seen["at_border"] & (np.abs(turn) < 2 * _MOST_TURN)))
+    # An object may turn as it leaves. But the border also bends the path of what shows, so that is followed half way.
+    where = places(seen)
+    chord = where - where[before]
+    trust = 0.5 * ramp(np.abs(chord) / seen["length"][before], 0.1, 0.5) * (seen["at_border"] & (before == after))
+    axes *= np.exp(1j * trust * _between(axes, chord).clip(-_MOST_TURN, _MOST_TURN))
     unknown = ~believed[before] & (course != 0)
     return np.where(believed, own, np.where(unknown, course, axes))
 

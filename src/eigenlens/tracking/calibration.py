@@ -7,22 +7,19 @@ import numpy as np
 from eigenlens.frames import FrameSource
 from eigenlens.progress import Progress, silent
 from eigenlens.tracking import resting
-from eigenlens.tracking.census import Census, at_border
+from eigenlens.tracking.census import Census
 from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.exposure import equalised
+from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.ground import Envelope, without_ghosts
 from eigenlens.tracking.levels import Levels, Picture
 from eigenlens.tracking.options import TrackOptions
-from eigenlens.tracking.samples import active_frames, take_samples
+from eigenlens.tracking.recipes import RECIPES, Trial, Trials
+from eigenlens.tracking.samples import active_frames, some_of, take_samples
 from eigenlens.tracking.segmenter import Segmenter
 from eigenlens.tracking.sizes import Sizes, measure_sizes
 
-# Thresholds as shares of the objects' contrast, with closings as shares of their thickness. The first leaves out
-# wings, halos and reflections. The later ones hold together objects with windows or patchy clothes.
-_RECIPES = ((0.6, 0.0), (0.45, 0.06), (0.33, 0.12))
-_CLEAR_GAIN = 0.12  # in `Census.disorder`, for a later recipe to be preferred
-_OPENING = 0.1  # of an object's thickness
-_FEW_SAMPLES = 5
+_FEW_SAMPLES = 5  # with objects in them; below this the whole video is searched for more
 _INTRUSION = 20  # times the usual area in view: a hand or a lid
 
 
@@ -38,39 +35,22 @@ class Scene:
 
 def calibrate(source: FrameSource, options: TrackOptions, progress: Progress = silent) -> Scene:
     """Learn a scene. Options that are given are kept, and the other estimates are made under them."""
-    taken = take_samples(source, progress)
-    samples, levels = equalised(taken.pictures), taken.levels
-    del taken
-    envelope = Envelope(samples)
-    ground = envelope.median
-    noise = Noise.of(samples, ground)
-    shown = _with_objects(samples, ground, noise)
+    samples, levels = take_samples(source, progress)
+    samples = equalised(samples)
+    evidence = _Evidence(samples, options)
+    shown = evidence.with_objects(samples)
     if len(shown) < _FEW_SAMPLES and source.count != len(samples):
-        active = active_frames(source, levels, Census(samples, noise.segmenter(ground, 2)), progress)
-        shown = _with_objects(shown + equalised(active, ground), ground, noise) if active else shown
+        active = active_frames(source, levels, evidence.census(samples, 2), progress)
+        shown = evidence.with_objects(shown + equalised(active, evidence.median)) if active else shown
+    trial = evidence.best_trial(shown, levels)
 
-    learner = _Learner(shown or samples, noise, levels, options)
-    if shown:
-        contrast = learner.contrast_on(ground)
-        ground = without_ghosts(envelope.ground(contrast), samples, contrast)
-    else:
-        ground = resting.without_salient(ground, options.polarity)
-    contrast = learner.contrast_on(ground)
-    movers = Census(learner.samples, learner.segmenter(ground, contrast, *_RECIPES[0]))
-    if movers and (cleared := resting.without_stirring(movers, contrast)) is not ground:
-        ground, contrast = cleared, learner.contrast_on(cleared)
-    census, thresholds = learner.best_census(ground, contrast)
-    if census and (cleared := resting.without_alike(census, contrast, thresholds)) is not ground:
-        census, thresholds = learner.best_census(cleared, contrast)
-
-    sizes = measure_sizes(census, options)
-    segmenter = census.segmenter
+    sizes = measure_sizes(trial.census, options)
+    segmenter = replace(trial.census.segmenter, thinnest=int(np.sqrt(sizes.min_area) / 2))
     settings = replace(
         options,
-        fps=options.fps,
-        polarity=contrast.polarity,
-        threshold=options.threshold or float(f"{thresholds[0] * levels.step:.3g}"),
-        colour_threshold=thresholds[1],
+        polarity=trial.contrast.polarity,
+        threshold=trial.threshold,
+        colour_threshold=segmenter.margins.colour,
         closing=segmenter.closing,
         opening=segmenter.opening,
         length=sizes.length,
@@ -81,60 +61,61 @@ def calibrate(source: FrameSource, options: TrackOptions, progress: Progress = s
     return Scene(levels, segmenter, sizes, settings)
 
 
-def _with_objects(samples: list[Picture], ground: Picture, noise: Noise) -> list[Picture]:
-    """Return the samples that show objects: neither the empty ones, nor the odd one with something huge in it."""
-    contrast = measure_contrast(Census(samples[::3], noise.segmenter(ground)), noise, "both")
-    luma, colour = np.maximum(contrast.thresholds(0.35), (1.5 * noise.luma, 0))
-    census = Census(samples, Segmenter(ground, contrast.margins(ground, luma, colour), 0, 1))
-    areas = census.by_sample(census.areas)
-    usual = areas <= _INTRUSION * np.median(areas)
-    if np.mean(areas > 0) > 0.8 and usual.mean() > 0.85:
-        areas = areas * usual
-    return [sample for sample, area in zip(samples, areas, strict=True) if area > 0.03 * areas.max()]
+class _Evidence:
+    """What evenly spaced samples, under one exposure, say about a scene."""
 
+    def __init__(self, samples: list[Picture], options: TrackOptions) -> None:
+        self.samples, self.options = samples, options
+        self.envelope = Envelope(samples)
+        self.median = self.envelope.median
+        self.noise = Noise.of(samples, self.median)
+        self.shake = self.envelope.shake(self.median)
 
-@dataclass(frozen=True)
-class _Learner:
-    """Estimates from the samples that show objects, under the user's options."""
+    def census(self, pictures: list[Picture], times: float = 1, ground: Picture | None = None) -> Census:
+        """Find whatever differs from the ground by this many times the noise."""
+        segmenter = self.noise.segmenter(ground or self.median, times)
+        shake = self.envelope.shake(ground) if ground else self.shake
+        return Census(pictures, replace(segmenter, margins=segmenter.margins.at_least(*shake)))
 
-    samples: list[Picture]
-    noise: Noise
-    levels: Levels
-    options: TrackOptions
+    def contrast(self, pictures: list[Picture], ground: Picture | None = None) -> Contrast:
+        """Measure the objects' contrast with `ground`, or with the median."""
+        return measure_contrast(self.census(some_of(pictures, 10), 1, ground), self.noise, self.options.polarity)
 
-    def contrast_on(self, ground: Picture) -> Contrast:
-        census = Census(self.samples[:: len(self.samples) // 10 or 1], self.noise.segmenter(ground))
-        return measure_contrast(census, self.noise, self.options.polarity)
-
-    def thresholds(self, contrast: Contrast, share: float) -> tuple[float, float]:
+    def either_way(self, ground: Picture, contrast: Contrast, share: float) -> Margins:
+        """Return margins for whatever has this share of the contrast, be it darker or lighter."""
         luma, colour = contrast.thresholds(share)
-        luma = (self.options.threshold or float(f"{luma * self.levels.step:.3g}")) / self.levels.step
-        return luma, _given_or(self.options.colour_threshold, round(colour, 1))
+        margins = replace(contrast, polarity="both").margins(ground, max(luma, 1.5 * self.noise.luma), colour)
+        return margins.at_least(*self.shake)
 
-    def segmenter(self, ground: Picture, contrast: Contrast, share: float, closing: float) -> Segmenter:
-        return Segmenter(ground, contrast.margins(ground, *self.thresholds(contrast, share)), 0, 0)
+    def with_objects(self, pictures: list[Picture]) -> list[Picture]:
+        """Return the pictures that show objects: not the empty ones, nor the odd one with something huge in it."""
+        census = self.census(pictures, 1.5)
+        strength = census.mean_by_blob(np.hypot(census.pixels.change, 2 * census.pixels.tint))
+        masses = census.by_sample(census.areas * strength * (strength > 0.3 * strength.max(initial=0)))
+        usual = masses <= _INTRUSION * np.median(masses)
+        if np.mean(masses > 0) > 0.8 and usual.mean() > 0.85:
+            masses = masses * usual
+        return [picture for picture, mass in zip(pictures, masses, strict=True) if mass > 0.03 * masses.max()]
 
-    def census(self, ground: Picture, contrast: Contrast, share: float, closing: float) -> Census:
-        """Take a census by one recipe, with the radii that suit the objects it finds."""
-        segmenter = self.segmenter(ground, contrast, share, closing)
-        few = self.samples[:: len(self.samples) // 8 or 1]
-        for _ in range(2):  # a tail makes an object seem thinner, until it is cut off
-            census = Census(few, segmenter)
-            thickness = census.thickness if census else 0.0
-            segmenter = replace(
-                segmenter,
-                closing=_given_or(self.options.closing, round(closing * thickness)),
-                opening=_given_or(self.options.opening, round(_OPENING * thickness)),
+    def best_trial(self, shown: list[Picture], levels: Levels) -> Trial:
+        """Clear the ground of objects step by step, and find the best way to segment what is `shown` against it."""
+        if shown:
+            contrast = self.contrast(shown)
+            ground = self.envelope.ground(contrast)
+            ground = without_ghosts(ground, self.samples, self.either_way(ground, contrast, 0.4))
+        else:
+            shown, ground = self.samples, resting.without_salient(self.median, self.options.polarity)
+
+        def trials_on(ground: Picture) -> Trials:
+            return Trials(
+                shown, ground, self.envelope.shake(ground), self.contrast(shown, ground), levels, self.options
             )
-        return Census(self.samples, segmenter)
 
-    def best_census(self, ground: Picture, contrast: Contrast) -> tuple[Census, tuple[float, float]]:
-        """Return the census by the recipe that keeps objects whole and apart, and its thresholds."""
-        censuses = [self.census(ground, contrast, *recipe) for recipe in _RECIPES]
-        scores = [census.disorder + _CLEAR_GAIN * place if census else np.inf for place, census in enumerate(censuses)]
-        best = int(np.argmin(scores))
-        return censuses[best], self.thresholds(contrast, _RECIPES[best][0])
-
-
-def _given_or(given: float | None, estimate: float) -> float:
-    return estimate if given is None else given
+        trials = trials_on(ground)
+        movers = trials.attempt(RECIPES[0]).census
+        if movers and (cleared := resting.without_stirring(movers, trials.contrast)) is not ground:
+            ground, trials = cleared, trials_on(cleared)
+        trial = trials.best()
+        if trial.census and (cleared := resting.without_alike(trial)) is not ground:
+            trial = trials_on(cleared).best()
+        return trial

@@ -12,7 +12,6 @@ from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.runs import ROW, ROW_BITS, pixels_of
 from eigenlens.tracking.segmenter import Segmented, Segmenter
 
-_CRUMB = 0.05  # of the typical area; smaller blobs are not worth counting
 _MOST_PIXELS = 20_000  # a sample; enough for any statistic
 _EDGE_REACH = 2  # pixels on either side of an outline
 
@@ -106,9 +105,9 @@ class Census:
 
     @property
     def disorder(self) -> float:
-        """A score that grows when objects fall to pieces, and also when they run together."""
-        unevenness = np.average(np.abs(np.log(self.areas / self.area)), weights=self.areas)
-        return float(unevenness + np.log(np.sum(self.areas > _CRUMB * self.area)) / 2)
+        """Grows when objects fall to pieces, which makes them many, and when they run together, which makes them uneven."""
+        shares = self.areas / self.areas.sum()
+        return float(shares @ (np.abs(np.log(self.areas / self.area)) - np.log(shares) / 2))
 
     @cached_property
     def pixels(self) -> Pixels:

@@ -23,6 +23,7 @@ from eigenlens.tracking.sizes import Sizes
 
 _PATIENCE = 8  # frames that a missing object is waited for; longer gaps are bridged afterwards
 _MOST_IN_NEW_BLOB = 6
+_UNSEEN_END = 0.25  # of an object's length
 _FREE, _CROWDED = -1, -2
 
 
@@ -181,9 +182,9 @@ def _divide(fresh: Array, blob: Record, view: View, sizes: Sizes, habits: Record
 
 
 @helper
-def _touches_border(blob: Record, view: View) -> bool:
+def _border_gap(blob: Record, view: View) -> int:
     height, width = view.ground.luma.shape
-    return blob.left == 0 or blob.top == 0 or blob.right == width - 1 or blob.bottom == height - 1
+    return min(blob.left, blob.top, width - 1 - blob.right, height - 1 - blob.bottom)
 
 
 @helper
@@ -192,13 +193,16 @@ def _see_alone(
 ) -> None:
     """Measure an object from the blobs that it alone owns."""
     blobs, cloud, cover = view.blobs, np.zeros(1, CLOUD)[0], patches[0]
+    gap = _border_gap(blobs[body.blob], view)
     for place in range(len(blobs)):
         if owners[place] == index:
             blob = blobs[place]
             merge(cloud, blob.weight, blob.x, blob.y, blob.xx, blob.xy, blob.yy)
-            seen.at_border |= _touches_border(blob, view)
+            gap = min(gap, _border_gap(blob, view))
     length, width, axis = ellipse(cloud)
     seen.x, seen.y, seen.area, seen.length, seen.width = cloud.x, cloud.y, cloud.weight, length, width
+    # A part that is like the ground, such as a window, may lie between the border and what shows.
+    seen.at_border = gap <= _UNSEEN_END * body.length * max(1 - seen.area / max(body.area, 1.0), 0.0)
     seen.angle = wrapped(body.angle + wrapped(2 * (axis - body.angle)) / 2)
     cover.fill(0)
     for place in range(len(blobs)):
@@ -240,4 +244,4 @@ def _see_together(bodies: Array, members: Array, sightings: Array, view: View, h
         reach_x = np.hypot(body.length * np.cos(angle), body.width * np.sin(angle)) / 2
         reach_y = np.hypot(body.length * np.sin(angle), body.width * np.cos(angle)) / 2
         near = min(min(x, width - 1 - x) - reach_x, min(y, height - 1 - y) - reach_y) < 1
-        seen.at_border = near and _touches_border(blob, view)
+        seen.at_border = near and _border_gap(blob, view) == 0

@@ -36,10 +36,18 @@ class Margins(NamedTuple):
         """Make margins from single numbers, or from tables of a margin for each of the ground's 256 levels."""
         return cls(_looked_up(darker, ground.luma), _looked_up(lighter, ground.luma), float(colour))
 
+    def at_least(self, darker: Array, lighter: Array) -> "Margins":
+        """Return the margins raised to these pictures."""
+        return Margins(_raised(self.darker, darker), _raised(self.lighter, lighter), self.colour)
+
+
+def _raised(margin: Array, least: Array) -> Array:
+    return margin if least.max() <= margin.min() else frozen(np.maximum(margin, least))
+
 
 def _looked_up(margin: float | Array, luma: Array) -> Array:
     table = np.broadcast_to(margin, 256).round().clip(0, NEVER).astype(np.uint8)
-    picture = cv2.LUT(luma, table)
+    picture = cv2.LUT(luma if np.ptp(table) else luma[:1], table)
     return frozen(picture[:1] if picture.min() == picture.max() else picture)
 
 

@@ -9,11 +9,13 @@ from eigenlens.frames import Array
 from eigenlens.jit import kernel
 from eigenlens.tracking.census import Census
 from eigenlens.tracking.contrast import Contrast
+from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.runs import pixels_of
 from eigenlens.tracking.segmenter import Segmenter
 
 _BAND_PIXELS = 16_384  # all the samples' bands together stay in the processor's cache
+_BESIDE = np.ones((5, 5), np.uint8)
 _OUTER_SHARE = 0.1  # of the samples, passed over at the extreme as they may hold a flash or a hand
 
 
@@ -44,22 +46,39 @@ class Envelope:
     def __init__(self, samples: Sequence[Picture]) -> None:
         middle, outer = len(samples) // 2, int(_OUTER_SHARE * len(samples))
         lumas, *chromas = zip(*(sample.planes for sample in samples), strict=True)
-        self.darkest, median, self.lightest = _ranked(lumas, [outer, middle, len(samples) - 1 - outer])
+        ranks = [middle, outer, -1 - outer, outer // 2, -1 - outer // 2]
+        median, self.dark, self.light, self.darkest, self.lightest = _ranked(lumas, ranks)
         self.median = Picture.of(median, *(_ranked(planes, [middle])[0] for planes in chromas))
 
     def ground(self, contrast: Contrast) -> Picture:
         """Return the median, but the far side from the objects wherever they linger enough to have pulled it."""
         if contrast.polarity == "both":
             return self.median
-        far = self.lightest if contrast.polarity == "dark" else self.darkest
-        pulled = cv2.absdiff(far, self.median.luma) > max(contrast.noise.luma, 0.2 * contrast.luma)
-        return Picture.of(np.where(pulled, far, self.median.luma), *self.median.planes[1:])
+        median, dark = self.median.luma, contrast.polarity == "dark"
+        far = self.light if dark else self.dark
+        least = max(contrast.noise.luma, 0.2 * contrast.luma)
+        # A shaken edge also strays from the median, but never beyond what lies just beside it.
+        beyond = (
+            cv2.subtract(far, cv2.dilate(median, _BESIDE)) if dark else cv2.subtract(cv2.erode(median, _BESIDE), far)
+        )
+        near = cv2.dilate(cv2.compare(beyond, least, cv2.CMP_GT), _BESIDE, iterations=2)
+        pulled = near & cv2.compare(cv2.absdiff(far, median), least, cv2.CMP_GT)
+        return Picture.of(cv2.copyTo(far, pulled, median.copy()), *self.median.planes[1:])
+
+    def shake(self, ground: Picture) -> tuple[Array, Array]:
+        """Return how much darker, and how much lighter, a trembling camera makes each pixel beside an edge."""
+        luma = ground.luma
+        darker = cv2.subtract(luma, cv2.erode(luma, _BESIDE)), cv2.subtract(luma, self.darkest)
+        lighter = cv2.subtract(cv2.dilate(luma, _BESIDE), luma), cv2.subtract(self.lightest, luma)
+        return _shaken(*darker), _shaken(*lighter)
 
 
-def without_ghosts(ground: Picture, samples: Sequence[Picture], contrast: Contrast) -> Picture:
+def _shaken(possible: Array, seen: Array) -> Array:
+    return cv2.min(cv2.addWeighted(possible, 1.25, possible, 0, 0), cv2.addWeighted(seen, 3, seen, 0, 0))
+
+
+def without_ghosts(ground: Picture, samples: Sequence[Picture], margins: Margins) -> Picture:
     """Mend the places where the ground holds an object that some sample shows to have left."""
-    luma, colour = contrast.thresholds(0.4)
-    margins = Contrast("both", 0, 0, 0, contrast.shadow, contrast.noise).margins(ground, luma, colour)
     for sample in samples:
         census = Census([sample], Segmenter(ground, margins, 0, 1))
         ghosts = [census.found[0].runs_of(index) for index in np.flatnonzero(census.ghosts)]

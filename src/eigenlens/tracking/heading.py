@@ -25,7 +25,7 @@ _CALM_TURN = 0.2  # radians a frame
 _ROW_LOOKS = 2.0  # the most that one row's looks can say
 _LEAST_LOPSIDED = 0.15  # of the object's contrast; a symmetric one's noise stays below this
 _MOST_VOTE = 5.0  # no one track is proof that its kind travels head first
-_ALIKE = 0.62  # the mean cosine with the component at which it is even odds that all objects are of one build
+_ALIKE = 0.55  # the `_likeness` at which it is even odds that all objects are of one build
 _AXIAL = 0.62  # the share of travel along the axis that a random course would have
 _CLEAR_MOTION = 0.9
 _CLEAR_TAPER = 0.05
@@ -86,7 +86,8 @@ class Ends:
         clear = np.where(seen["merged"], 0.15, clear)
         where = places(seen)
         leap = np.abs(where - np.roll(where, 1)) / self.lengths[self.tracks.of_row]
-        upset = 1 + (np.sin(turn) / _CALM_TURN) ** 2 + (2 * leap) ** 4 + np.diff(seen["frame"], prepend=0).clip(1) - 1
+        calm = max(_CALM_TURN, 2 * np.quantile(np.abs(np.sin(turn)), 0.75))
+        upset = 1 + (np.sin(turn) / calm) ** 2 + (2 * leap) ** 4 + np.diff(seen["frame"], prepend=0).clip(1) - 1
         bonds = _FIRMNESS * np.minimum(clear, np.roll(clear, 1)) * np.cos(turn) / upset
         bonds[self.tracks.starts] = 0
         return bonds
@@ -105,8 +106,16 @@ class Ends:
         # A real difference between the ends keeps to one end as the axis is followed; noise and lighting don't.
         steady = cosines * np.sign(self._smoothed(cosines / 4))
         fit = self.tracks.mean(steady, whole) * ramp(self.tracks.mean(np.abs(scores), whole), _LEAST_LOPSIDED, 0.4)
-        likeness = float(np.average(fit, weights=self.tracks.sum(whole)))
-        return _ROW_LOOKS * cosines * ramp(fit, 0.25, 0.6)[self.tracks.of_row].astype(np.float64), likeness
+        builds = np.add.reduceat(patches * (np.sign(steady * cosines) * whole / norms)[:, None], self.tracks.starts)
+        return _ROW_LOOKS * cosines * ramp(fit, 0.25, 0.6)[self.tracks.of_row].astype(np.float64), _likeness(builds)
+
+
+def _likeness(builds: Array) -> float:
+    """Return the mean cosine between each track's summed patches and those of all the others."""
+    others = builds.sum(axis=0) - builds
+    sizes, other_sizes = np.linalg.norm(builds, axis=1), np.linalg.norm(others, axis=1)
+    cosines = np.where(other_sizes > 1e-3, (builds * others).sum(axis=1) / (sizes * other_sizes + 1e-9), 1)
+    return float(np.average(cosines, weights=sizes + 1e-9))
 
 
 @kernel

@@ -59,7 +59,7 @@ def _worth(pieces: Pieces) -> Array:
 
 def _edge_cost(pieces: Pieces, rows: Array, inner: Array, edge_frame: int) -> Array:
     """Return the cost of a track's beginning or ending at these rows, of which the `inner` are amid a track."""
-    outer = np.where(pieces.sightings["at_border"][rows], _THROUGH_BORDER, _OUT_OF_NOWHERE)
+    outer = np.where(pieces.near_border(rows), _THROUGH_BORDER, _OUT_OF_NOWHERE)
     return np.where(inner, _OUT_OF_NOWHERE, outer * ramp(np.abs(pieces.frames[rows] - edge_frame), 0, 3))
 
 
@@ -118,7 +118,7 @@ def _gap_links(pieces: Pieces) -> Links:
     cost = np.minimum(pieces.motion_cost(end, start), pieces.motion_cost(leave, enter) + 1)
     cost += _SWAPPING + pieces.looks_cost(before, after)
     # However like the one that left an object looks, after a while out of the picture it may be another.
-    outside = pieces.sightings["at_border"][leave] & pieces.sightings["at_border"][enter]
+    outside = pieces.near_border(leave) & pieces.near_border(enter)
     away = np.log(pieces.frames[enter] - pieces.frames[leave])
     return Links(before, after, np.where(outside, np.maximum(cost, _SWAPPING + away), cost), leave, enter)
 

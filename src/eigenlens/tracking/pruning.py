@@ -9,6 +9,7 @@ from eigenlens.tracking.sizes import Sizes
 from eigenlens.tracking.spans import Spans, places, ramp, ranges
 
 _FAINT, _SMALL = 0.65, 0.4  # of the usual contrast, and of the typical area
+_SPECK, _SHAKE = 20, 3.0  # pixels of area, and of distance
 _CLOSE = 1.3  # lengths
 _LOOKS_AT_TRACK = 50
 _SPARE_TRACKS = 500  # beyond a stated count; this many of the others are tried as parts of the true ones
@@ -24,19 +25,20 @@ def without_echoes(seen: Array, sizes: Sizes) -> Array:
     contrast, area = tracks.mean(seen["contrast"], alone), tracks.mean(seen["area"], alone & ~seen["at_border"])
     usual = np.average(contrast, weights=tracks.sum(seen["area"] * alone) + 1e-9)
     weak = ((contrast < _FAINT * usual) & (contrast > 0)) | (area < _SMALL * sizes.area)
+    speck = area < _SPECK
     where = places(seen)
     sound = np.flatnonzero(~weak[tracks.of_row])
     sound = sound[np.argsort(seen["frame"][sound], kind="stable")]
     sound_frames = seen["frame"][sound]
     keep = np.ones(len(tracks), bool)
-    for track in np.flatnonzero(weak):
+    for track in np.flatnonzero(weak | speck):
         rows = np.arange(tracks.starts[track], tracks.lasts[track] + 1, tracks.sizes[track] // _LOOKS_AT_TRACK + 1)
         first, stop = (np.searchsorted(sound_frames, seen["frame"][rows], side) for side in ("left", "right"))
         own, others = np.repeat(rows, stop - first), sound[ranges(first, stop)]
         beside = np.abs(where[own] - where[others]) < _CLOSE * np.maximum(seen["length"][others], sizes.length)
         escorted = np.bincount(tracks.of_row[others[beside]]).max(initial=0) >= 0.85 * len(rows)
-        still = np.quantile(np.abs(where[rows] - where[rows].mean()), 0.9) < 0.25 * sizes.length
-        keep[track] = not (escorted or (still and len(sound)))
+        still = np.quantile(np.abs(where[rows] - where[rows].mean()), 0.9) < max(0.25 * sizes.length, _SHAKE)
+        keep[track] = not (still or (escorted and weak[track]))
     return seen[keep[tracks.of_row]]
 
 

@@ -4,6 +4,9 @@ They are found in space instead: as blobs that stand out from the ground around 
 a blob must also stir, or resemble the objects that move, or be all there is to see.
 """
 
+from dataclasses import replace
+from typing import get_args
+
 import cv2
 import numpy as np
 
@@ -13,73 +16,103 @@ from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.ground import patched
 from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.options import Polarity
+from eigenlens.tracking.recipes import Trial
 from eigenlens.tracking.segmenter import Segmenter
 
 _WINDOW = 31  # pixels of a reduced picture, over which the surroundings are taken
 _WIDE_VIEW = 0.5  # of the shorter side: the surroundings of an object whose size is unknown
 _LEAST_AREA, _LEAST_WIDTH, _MOST_ELONGATION = 30, 3.5, 8  # anything less is a speck or a painted line
-_LIKENESS = {"weight": 0.45, "length": 0.25, "width": 0.3}  # the largest log ratios to a moving object
+_LEAST_SHARE = 1e-4  # of the picture, for a blob to be an object just because nothing else is there
+_LIKENESS = {"weight": 0.6, "length": 0.4, "width": 0.35}  # the largest log ratios to a moving object
 
 
-def surroundings(ground: Picture, window: float | None = None) -> Picture:
-    """Return the ground with everything much smaller than `window` pixels wiped out."""
+def surroundings(ground: Picture, polarity: Polarity, window: float | None = None) -> Picture:
+    """Return the ground with everything much smaller than `window` pixels wiped out.
+
+    Where objects are known to be dark or light, only such things are wiped, which leaves walls and corners in place.
+    """
     height, width = ground.luma.shape
     shrink = max((window or _WIDE_VIEW * min(height, width)) / _WINDOW, 1)
     small = max(round(width / shrink), 1), max(round(height / shrink), 1)
 
-    def wiped(plane: Array) -> Array:
+    def wiped(plane: Array, polarity: Polarity) -> Array:
         step = max(int(shrink / 4), 1)
         reduced = cv2.resize(plane[::step, ::step], small, interpolation=cv2.INTER_AREA)
-        mirrored = cv2.copyMakeBorder(reduced, *[_WINDOW] * 4, cv2.BORDER_REFLECT)
-        return cv2.resize(cv2.medianBlur(mirrored, _WINDOW)[_WINDOW:-_WINDOW, _WINDOW:-_WINDOW], plane.shape[::-1])
+        padded = cv2.copyMakeBorder(reduced, *[_WINDOW] * 4, cv2.BORDER_REPLICATE)
+        if polarity == "both":
+            padded = cv2.medianBlur(padded, _WINDOW)
+        else:
+            operation = cv2.MORPH_CLOSE if polarity == "dark" else cv2.MORPH_OPEN
+            padded = cv2.morphologyEx(padded, operation, np.ones((_WINDOW, _WINDOW), np.uint8))
+        return cv2.resize(padded[_WINDOW:-_WINDOW, _WINDOW:-_WINDOW], plane.shape[::-1])
 
-    return Picture.of(*map(wiped, ground.planes))
+    return Picture.of(*map(wiped, ground.planes, (polarity, "both", "both")))
+
+
+def _standing_out(ground: Picture, around: Picture, contrast: Contrast, share: float) -> Census:
+    """Return the blobs that differ from their surroundings, without the thin parts that tie them to other things."""
+    segmenter = Segmenter(around, contrast.margins(around, *contrast.thresholds(share)), 0, 1)
+    return Census([ground], replace(segmenter, opening=max(round(min(ground.luma.shape) / 300), 1)))
 
 
 def without_salient(ground: Picture, polarity: Polarity | None) -> Picture:
     """Clear the ground of the compact blobs that make up most of what stands out in it. For when nothing moves."""
-    around = surroundings(ground)
-    noise = Noise.of([ground], around)
-    contrast = measure_contrast(Census([ground], noise.segmenter(around)), noise, polarity)
-    standing = Census([ground], Segmenter(around, contrast.margins(around, *contrast.thresholds(0.5)), 0, 1))
-    inside = ~at_border(standing.blobs, ground.luma.shape)
-    compact = _compact(standing)
-    if contrast.luma < 2 * noise.luma or standing.areas[compact].sum() <= 0.6 * standing.areas[inside].sum():
-        return ground
-    return _cleared(standing, compact)
+    noise = Noise.of([ground], surroundings(ground, "both", _WINDOW))
+    cleared, most = ground, 0.0
+    for side in [polarity] if polarity else get_args(Polarity):
+        around = surroundings(ground, side)
+        contrast = measure_contrast(Census([ground], noise.segmenter(around)), noise, side)
+        standing = _standing_out(ground, around, contrast, 0.6)
+        compact = _compact(standing) & (standing.areas > _LEAST_SHARE * ground.luma.size)
+        inside = ~at_border(standing.blobs, ground.luma.shape)
+        mass = standing.areas * standing.mean_by_blob(standing.pixels.change**2 + 4 * standing.pixels.tint**2)
+        plain = max(contrast.luma / noise.luma, contrast.colour / (noise.colour or 1)) > 2
+        if plain and mass[compact].sum() > max(0.6 * mass[inside].sum(), most):
+            cleared, most = _cleared(standing, compact), 1.2 * mass[compact].sum()
+    return cleared
 
 
 def without_stirring(movers: Census, contrast: Contrast) -> Picture:
     """Clear the ground of the cores of objects that shift or twitch, but by less than their own size."""
     ground = movers.segmenter.ground
-    around = surroundings(ground)
-    standing = Census([ground], Segmenter(around, contrast.margins(around, *contrast.thresholds(0.6)), 0, 1))
+    standing = _standing_out(ground, surroundings(ground, contrast.polarity), contrast, 0.7)
     stirring = np.zeros(len(standing.blobs), bool)
     attached = np.zeros(len(movers.blobs), bool)
     for index in np.flatnonzero(_compact(standing)):
         touching = _boxes_meet(standing.blobs[index], movers.blobs)
-        stirring[index] = np.mean(movers.by_sample(touching * movers.areas) > 0.02 * standing.areas[index]) > 0.5
+        stirring[index] = np.mean(movers.by_sample(touching * movers.areas) > 0.01 * standing.areas[index]) > 0.5
         attached |= touching & stirring[index]
     if movers.areas[~attached].sum() > movers.areas[attached].sum():  # so whole objects have been seen
         stirring &= standing.areas < 2 * weighted_quantile(movers.areas[~attached], movers.areas[~attached])
+        stirring &= _coloured_alike(standing, movers, 0.4 * contrast.luma)
     return _cleared(standing, stirring)
 
 
-def without_alike(movers: Census, contrast: Contrast, thresholds: tuple[float, float]) -> Picture:
+def _coloured_alike(standing: Census, movers: Census, tolerance: float) -> Array:
+    """Return whether each standing blob has the luma of the moving objects, and their colour."""
+    alike = np.ones(len(standing.blobs), bool)
+    for own, moving, scale in zip(standing.pixels.seen, movers.pixels.seen, (1, 3, 3), strict=False):
+        alike &= scale * np.abs(standing.mean_by_blob(own) - movers.of_single(movers.mean_by_blob(moving))) < tolerance
+    return alike
+
+
+def without_alike(trial: Trial) -> Picture:
     """Clear the ground of the blobs that stand alone and have the size, shape and contrast of the moving objects."""
+    movers, contrast = trial.census, trial.contrast
     ground, opening = movers.segmenter.ground, movers.segmenter.opening
-    around = surroundings(ground, 3 * movers.length)
+    around = surroundings(ground, "both", 3 * movers.length)
     standing, halos = (
-        Census([ground], Segmenter(around, contrast.margins(around, *np.multiply(thresholds, share)), 0, opening))
+        Census(
+            [ground],
+            Segmenter(around, contrast.margins(around, *contrast.thresholds(trial.recipe.share * share)), 0, opening),
+        )
         for share in (1, 0.6)
     )
     alike = ~at_border(standing.blobs, ground.luma.shape)
     for field, tolerance in _LIKENESS.items():
         alike &= np.abs(np.log(standing.blobs[field] / movers.of_single(movers.blobs[field]))) < tolerance
     if alike.any():
-        for own, moving in zip(standing.pixels.seen, movers.pixels.seen, strict=True):
-            usual = movers.of_single(movers.mean_by_blob(moving))
-            alike &= np.abs(standing.mean_by_blob(own) - usual) < 0.25 * contrast.luma
+        alike &= _coloured_alike(standing, movers, 0.25 * contrast.luma)
     for index in np.flatnonzero(alike):
         halo = halos.areas[_boxes_meet(standing.blobs[index], halos.blobs)]
         alike[index] = halo.max(initial=0) < 2 * standing.areas[index]

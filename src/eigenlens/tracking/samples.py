@@ -1,13 +1,11 @@
 """Choosing the frames to learn from."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from eigenlens.errors import InputError
-from eigenlens.frames import Frame, FrameSource, Planes, spread
+from eigenlens.frames import Frame, FrameSource, Planes, evenly, spread
 from eigenlens.progress import Progress, reported
 from eigenlens.tracking.census import Census
 from eigenlens.tracking.levels import Levels, Picture
@@ -19,33 +17,22 @@ _MOST_ACTIVE = 16
 _FAINTEST_TINT = 3  # chroma that varies by no more than this is a grey picture's
 
 
-@dataclass(frozen=True)
-class Samples:
-    """Frames from all over a video, as bytes. A grey video's have no chroma."""
-
-    pictures: list[Picture]
-    levels: Levels
-
-
-def take_samples(source: FrameSource, progress: Progress) -> Samples:
-    """Return evenly spaced frames."""
-    frames = iter(source.sample(_MOST))
-    first = next(frames, None)
+def take_samples(source: FrameSource, progress: Progress) -> tuple[list[Picture], Levels]:
+    """Return evenly spaced frames as bytes, and what those stand for. A grey video's have no chroma."""
+    first = next(iter(source), None)
     if first is None:
         raise InputError(f"{source.name}: holds no frame that can be decoded")
-    every = int(np.ceil(_MOST / max(_MOST_PIXELS / first.planes(False).luma.size, _FEWEST)))
-    chosen = reported(chain([first], frames), progress, "learning the scene", None)
-    samples = [_copied(frame) for place, frame in enumerate(chosen) if place % every == 0]
+    most = int(np.clip(_MOST_PIXELS / first.planes(colour=False).luma.size, _FEWEST, _MOST))
+    samples = [frame.planes() for frame in reported(source.sample(most), progress, "learning the scene", None)]
     if not all(planes.chroma for planes in samples) or not any(map(_tinted, samples)):
         samples = [planes._replace(chroma=()) for planes in samples]
     levels = Levels.spanning(samples)
-    return Samples([levels.picture(planes) for planes in samples], levels)
+    return [levels.picture(planes) for planes in samples], levels
 
 
-def _copied(frame: Frame) -> Planes:
-    """Return planes that don't keep the decoder's buffers alive, without chroma's weight if it is blank."""
-    luma, chroma, level_step = frame.planes()
-    return Planes(luma.copy(), tuple(plane.copy() for plane in chroma), level_step)
+def some_of(samples: list[Picture], most: int) -> list[Picture]:
+    """Return up to `most` of the samples, evenly spaced."""
+    return [samples[place] for place in evenly(len(samples), most)]
 
 
 def _tinted(planes: Planes) -> bool:

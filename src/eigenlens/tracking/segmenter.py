@@ -33,11 +33,14 @@ class Segmenter:
     margins: Margins
     closing: int = 0
     opening: int = 0
+    thinnest: int = 1
+    """No object is thinner than this, or than the opening, so the rows between need not be searched."""
 
     def __call__(self, picture: Picture, exposure: Exposure | None = None) -> Segmented:
         """Segment a picture. Its exposure is measured unless given."""
         exposure = exposure or measure_exposure(picture, self._probes)
-        runs = find_runs(picture, self.ground, self.margins, exposure, self._stride)
+        stride = min(max(2 * self.opening + 1, self.thinnest), _LONGEST_STRIDE)
+        runs = find_runs(picture, self.ground, self.margins, exposure, stride)
         return Segmented(*find_blobs(smooth(runs, *self._octagons)), exposure)
 
     @cached_property
@@ -47,8 +50,3 @@ class Segmenter:
     @cached_property
     def _octagons(self) -> tuple[Array, Array]:
         return octagon(self.closing), octagon(self.opening)
-
-    @cached_property
-    def _stride(self) -> int:
-        """Whatever survives the opening is this tall, so rows between need not be searched."""
-        return min(2 * self.opening + 1, _LONGEST_STRIDE)

@@ -13,13 +13,15 @@ _FEWEST_PIXELS = 3
 
 
 class Sizes(NamedTuple):
-    """A typical object's length and area, and the limits that `TrackOptions` describes. All are in pixels."""
+    """A typical object's length and area, the limits that `TrackOptions` describes, and the frame's size, in pixels."""
 
     length: float
     area: float
     min_area: float
     max_area: float
     max_step: float
+    frame_height: int
+    frame_width: int
 
 
 def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
@@ -41,9 +43,7 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
     max_area = options.max_area or round(max(spread * area, min_area))
     spacing = np.sqrt(shape[0] * shape[1] / max(census.by_sample(census.areas >= min_area).max(), 1))
     max_step = options.max_step or round(max(1.5 * length, spacing / 2))
-    return Sizes(
-        float(length), float(min(area, max_area)), float(min(min_area, max_area)), float(max_area), float(max_step)
-    )
+    return Sizes(*map(float, (length, min(area, max_area), min(min_area, max_area), max_area, max_step)), *shape)
 
 
 def _smallest(census: Census, count: int | None) -> float:
