@@ -90,7 +90,7 @@ class _Evidence:
     def with_objects(self, pictures: list[Picture]) -> list[Picture]:
         """Return the pictures that show objects: not the empty ones, nor the odd one with something huge in it."""
         census = self.census(pictures, 1.5)
-        strength = census.mean_by_blob(np.hypot(census.pixels.change, 2 * census.pixels.tint))
+        strength = census.mean_by_blob(census.pixels.strength)
         masses = census.by_sample(census.areas * strength * (strength > 0.3 * strength.max(initial=0)))
         usual = masses <= _INTRUSION * np.median(masses)
         if np.mean(masses > 0) > 0.8 and usual.mean() > 0.85:

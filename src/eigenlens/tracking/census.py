@@ -1,16 +1,20 @@
 """The blobs of all the sampled frames, as one population to take statistics of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.tracking.exposure import UNCHANGED
-from eigenlens.tracking.levels import Picture
+from eigenlens.tracking.levels import COLOUR_WEIGHT, Picture
 from eigenlens.tracking.runs import ROW, ROW_BITS, pixels_of
 from eigenlens.tracking.segmenter import Segmented, Segmenter
+
+CLEAR_PRESENCE = 0.4
+"""A `Census.presence` beyond this, either way, settles where the object is."""
 
 _MOST_PIXELS = 20_000  # a sample; enough for any statistic
 _EDGE_REACH = 2  # pixels on either side of an outline
@@ -34,20 +38,26 @@ def colours_at(picture: Picture, y: Array, x: Array) -> Array:
     return np.array([picture.luma[y, x], *(plane[y // 2, x // 2] for plane in picture.planes[1:])], np.float32)
 
 
-def outline_strength(picture: Picture, found: Segmented) -> Array:
-    """Return, for each blob, how much the picture changes across the ends of its runs."""
+def _outline(picture: Picture, found: Segmented) -> Array:
     y, x = found.runs >> ROW_BITS, found.runs & (ROW - 1)
     left, right = (x - _EDGE_REACH).clip(0), (x + _EDGE_REACH - 1).clip(max=picture.luma.shape[1] - 1)
-    steps = np.abs(colours_at(picture, y, left) - colours_at(picture, y, right)).sum(axis=(0, 2))
-    return np.add.reduceat(steps, found.blobs["first"]) if len(steps) else steps
+    steps = _strength(colours_at(picture, y, left) - colours_at(picture, y, right)).mean(axis=1)
+    first, last = found.blobs["first"], found.blobs["last"]
+    return np.add.reduceat(steps, first) / (last - first) if len(steps) else steps
+
+
+def _strength(differences: Array) -> Array:
+    return np.sqrt(differences[0] ** 2 + COLOUR_WEIGHT**2 * (differences[1:] ** 2).sum(axis=0))
 
 
 @dataclass(frozen=True)
 class Pixels:
-    """Pixels from inside blobs: the blob of each, how many pixels it stands for, and `colours_at` it."""
+    """Pixels from inside blobs: the blob of each, how many pixels it stands for, its place, and `colours_at` it."""
 
     blob: Array
     weight: Array
+    y: Array
+    x: Array
     seen: Array
     known: Array
 
@@ -60,6 +70,11 @@ class Pixels:
     def tint(self) -> Array:
         """How far each is from the ground's colour."""
         return np.linalg.norm(self.seen[1:] - self.known[1:], axis=0)
+
+    @property
+    def strength(self) -> Array:
+        """How far each is from the ground in luma and colour together."""
+        return _strength(self.seen - self.known)
 
 
 class Census:
@@ -120,7 +135,7 @@ class Census:
             y, x = pixels_of(runs)
             blob = np.repeat(blob[::step], runs[:, 1] - runs[:, 0])
             parts.append(
-                (blob, np.full(len(y), step), colours_at(sample, y, x), colours_at(self.segmenter.ground, y, x))
+                (blob, np.full(len(y), step), y, x, colours_at(sample, y, x), colours_at(self.segmenter.ground, y, x))
             )
             earlier += len(found.blobs)
         return Pixels(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
@@ -130,9 +145,14 @@ class Census:
         counts = np.bincount(self.pixels.blob, minlength=len(self.blobs))
         return np.bincount(self.pixels.blob, values, len(self.blobs)) / counts.clip(1)
 
+    def outlines(self, pictures: Iterable[Picture]) -> Array:
+        """Return for each blob the mean step across the ends of its runs, in the picture given for its sample."""
+        return np.concatenate(list(map(_outline, pictures, self.found)))
+
     @cached_property
-    def ghosts(self) -> Array:
-        """Whether each blob has its outline in the ground, not in its sample: there the ground holds an object."""
-        ground = self.segmenter.ground
-        pairs = zip(self.samples, self.found, strict=True)
-        return np.concatenate([outline_strength(ground, f) > 1.5 * outline_strength(s, f) for s, f in pairs])
+    def presence(self) -> Array:
+        """The log of how much more each blob's outline shows in its sample than in the ground.
+
+        Well below 0 it is a ghost: the place of an object that the ground holds and the sample doesn't.
+        """
+        return np.log((self.outlines(self.samples) + 1) / (self.outlines(repeat(self.segmenter.ground)) + 1))

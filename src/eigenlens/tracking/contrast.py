@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.tracking.census import Census, colours_at, weighted_quantile
+from eigenlens.tracking.census import CLEAR_PRESENCE, Census, colours_at, weighted_quantile
 from eigenlens.tracking.foreground import NEVER, Margins
-from eigenlens.tracking.levels import Picture
+from eigenlens.tracking.levels import COLOUR_WEIGHT, Picture
 from eigenlens.tracking.options import Polarity
 from eigenlens.tracking.segmenter import Segmenter
+from eigenlens.tracking.surroundings import surroundings
 
 _NOISE_SIGMAS = 4.0
 _LEAST_LUMA, _LEAST_COLOUR = 6.0, 6.0  # codecs leave blotches this strong even on a noiseless ground
 _ONE_SIDED = 0.8  # the share of contrast on one side of the ground that makes objects dark, or light
 _COLOUR_WORTH = 0.12  # the share of objects' area that only colour must show, for it to be used
+_NEARLY_ALWAYS = 0.8  # the share of samples that a fainter kind of object must be in; reflections come and go
 _DEEPEST_SHADOW = 0.6  # the share of the ground's light that a shadow may take
 
 
@@ -55,6 +57,11 @@ class Contrast:
     """The share of the ground's light that their shadows take; 0 if they cast none that matter."""
     noise: Noise
 
+    @property
+    def clarity(self) -> float:
+        """How many times the noise the contrast is."""
+        return max(self.luma / self.noise.luma, self.colour / (self.noise.colour or 1))
+
     def thresholds(self, share: float) -> tuple[float, float]:
         """Return the luma and colour thresholds that lie this share of the way from the ground to the objects."""
         colour = max(share * self.colour, self.noise.colour) if self.colour else 0.0
@@ -79,23 +86,53 @@ def measure_contrast(census: Census, noise: Noise, polarity: Polarity | None = N
     pixels = census.pixels
     if not len(pixels.blob):
         return Contrast(polarity or "both", 2 * noise.luma, 2 * noise.colour, 0.0, 0.0, noise)
-    change = np.where(census.ghosts[pixels.blob], -pixels.change, pixels.change)
+    change = np.where(_ghosts(census)[pixels.blob], -pixels.change, pixels.change)
     tint, weight = pixels.tint, pixels.weight
     shadow, shaded = _find_shadows(census, change, noise)
-    strength = np.hypot(np.where(shaded, 0, change), 2 * tint)
+    change = change * ~shaded
+    strength = np.hypot(change, COLOUR_WEIGHT * tint)
     solid = strength >= otsu(strength, weight)
-    polarity = polarity or _polarity_of(np.where(shaded, 0, change)[solid], weight[solid])
-
-    signed = {"dark": -change, "light": change, "both": np.abs(change)}[polarity] * ~shaded
     typical = weighted_quantile(strength[solid], weight[solid])
+    peaks, objects = _object_like(census, strength, typical)
+
+    polarity = polarity or _polarity_of(census, change, solid, objects)
+    signed = {"dark": -change, "light": change, "both": np.abs(change)}[polarity]
     by_luma = solid & (signed > tint)
-    luma = weighted_quantile(signed[by_luma], weight[by_luma]) if by_luma.any() else typical
-    luma = min(max(luma, typical / 2), _faint_class(census, signed, luma))
+    luma = max(weighted_quantile(signed[by_luma], weight[by_luma]) if by_luma.any() else typical, typical / 2)
+    faint = objects & (peaks < 0.75 * luma)
+    if np.mean(census.by_sample(faint) > 0) > _NEARLY_ALWAYS:
+        luma = float(np.quantile(peaks[faint], 0.25))
+
     missed = (signed < 0.5 * luma) & (tint > max(2 * noise.colour, 0.15 * luma))
-    useful = weight[missed].sum() > _COLOUR_WORTH * weight[solid].sum()
+    overlooked = objects & (census.mean_by_blob(missed) > 0.5)
+    useful = weight[missed].sum() > _COLOUR_WORTH * weight[solid].sum() or overlooked.sum() > 1
     colour = weighted_quantile(tint[missed], weight[missed]) if useful else 0.0
     ink = weighted_quantile(pixels.seen[0][solid], weight[solid])
     return Contrast(polarity, luma, colour, ink, shadow, noise)
+
+
+def _ghosts(census: Census) -> Array:
+    """Return whether each blob's object is in the ground rather than in the sample.
+
+    The sliver left by an object that creeps has an edge in both. Then it is in the one less like the surroundings.
+    """
+    ghosts, unclear = census.presence < 0, np.abs(census.presence) < CLEAR_PRESENCE
+    if census.areas[unclear].sum() > 0.3 * census.areas.sum():
+        pixels = census.pixels
+        around = surroundings(census.segmenter.ground, "both").luma[pixels.y, pixels.x]
+        odder = np.abs(pixels.known[0] - around) - np.abs(pixels.seen[0] - around)
+        ghosts[unclear] = census.mean_by_blob(odder)[unclear] > 0
+    return ghosts
+
+
+def _object_like(census: Census, strength: Array, typical: float) -> tuple[Array, Array]:
+    """Return each blob's contrast, and whether it is clearly there and about as large as the plainest objects."""
+    peaks = census.mean_by_blob(strength**3) / census.mean_by_blob(strength**2).clip(1e-6)
+    cores = census.areas * census.mean_by_blob(strength > peaks[census.pixels.blob] / 2)
+    size = weighted_quantile(cores, cores * (peaks > 0.75 * typical) + 1e-9, 0.35)
+    return peaks, (census.presence > CLEAR_PRESENCE) & (peaks > 0.25 * typical) & (cores > size / 2) & (
+        cores < 2.5 * size
+    )
 
 
 def otsu(values: Array, weights: Array) -> float:
@@ -106,24 +143,14 @@ def otsu(values: Array, weights: Array) -> float:
     return float(between.argmax() + 1) if between.any() else 0.0
 
 
-def _polarity_of(change: Array, weight: Array) -> Polarity:
+def _polarity_of(census: Census, change: Array, solid: Array, objects: Array) -> Polarity:
+    """Return the side on which most contrast lies, unless some objects lie wholly on the other."""
+    weight = census.pixels.weight * solid
     lighter, darker = weight @ change.clip(0), weight @ (-change).clip(0)
-    if max(lighter, darker) <= _ONE_SIDED * (lighter + darker):
+    contrary = objects & (census.mean_by_blob(solid & (change * (darker - lighter) > 0)) > 0.5)
+    if max(lighter, darker) <= _ONE_SIDED * (lighter + darker) or contrary.sum() > 1:
         return "both"
     return "light" if lighter > darker else "dark"
-
-
-def _faint_class(census: Census, signed: Array, luma: float) -> float:
-    """Return the contrast of fainter objects that are nearly always in view beside the plain ones, if there are any."""
-    pixels = census.pixels
-    own = census.mean_by_blob(signed**3) / census.mean_by_blob(signed**2).clip(1e-6)  # close to each blob's peak
-    plain = own > 0.75 * luma
-    if not plain.any():
-        return luma
-    core = census.areas * census.mean_by_blob(signed > own[pixels.blob] / 2)
-    size = weighted_quantile(core[plain], core[plain] + 1e-9)
-    faint = ~plain & (own > 0.25 * luma) & (core > 0.5 * size) & (core < 2 * size)
-    return float(np.quantile(own[faint], 0.25)) if np.mean(census.by_sample(faint) > 0) > 0.8 else luma
 
 
 def _find_shadows(census: Census, change: Array, noise: Noise) -> tuple[float, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.jit import kernel
-from eigenlens.tracking.census import Census
+from eigenlens.tracking.census import CLEAR_PRESENCE, Census
 from eigenlens.tracking.contrast import Contrast
 from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.levels import Picture
@@ -81,7 +81,7 @@ def without_ghosts(ground: Picture, samples: Sequence[Picture], margins: Margins
     """Mend the places where the ground holds an object that some sample shows to have left."""
     for sample in samples:
         census = Census([sample], Segmenter(ground, margins, 0, 1))
-        ghosts = [census.found[0].runs_of(index) for index in np.flatnonzero(census.ghosts)]
+        ghosts = [census.found[0].runs_of(index) for index in np.flatnonzero(census.presence < -CLEAR_PRESENCE)]
         if ghosts:
             ground = patched(ground, sample, ghosts)
     return ground

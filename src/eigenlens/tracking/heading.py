@@ -26,6 +26,7 @@ _ROW_LOOKS = 2.0  # the most that one row's looks can say
 _LEAST_LOPSIDED = 0.15  # of the object's contrast; a symmetric one's noise stays below this
 _MOST_VOTE = 5.0  # no one track is proof that its kind travels head first
 _ALIKE = 0.55  # the `_likeness` at which it is even odds that all objects are of one build
+_MIXED_KINDS = -4.5  # the log odds that objects of one build differ in which end leads
 _AXIAL = 0.62  # the share of travel along the axis that a random course would have
 _CLEAR_MOTION = 0.9
 _CLEAR_TAPER = 0.05
@@ -67,8 +68,11 @@ class Ends:
         """Mix three cases by their odds: the component points to heads, to tails, or to neither in particular."""
         looks, likeness = self._looks
         votes = self.tracks.sum(cues * np.sign(self._smoothed(looks))).clip(-_MOST_VOTE, _MOST_VOTE)
-        odds = [log_expit(votes).sum(), log_expit(-votes).sum(), len(votes) * np.log(0.5) + 25 * (_ALIKE - likeness)]
-        cases = zip(softmax(odds), (1, -1, 0), strict=True)
+        heads, tails = log_expit(votes).sum(), log_expit(-votes).sum()
+        neither = len(votes) * np.log(0.5) + max(25 * (_ALIKE - likeness), _MIXED_KINDS)
+        if max(heads, tails) < -_MOST_VOTE / 2:  # the tracks disagree; if they do so evenly, each keeps to its own cues
+            neither = max(neither, min(heads, tails) + 3)
+        cases = zip(softmax([heads, tails, neither]), (1, -1, 0), strict=True)
         return sum(p * (2 * expit(self._smoothed(cues + sign * looks)) - 1) for p, sign in cases if p > 1e-4)
 
     def _smoothed(self, evidence: Array) -> Array:

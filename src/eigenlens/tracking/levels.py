@@ -9,6 +9,9 @@ import numpy as np
 
 from eigenlens.frames import Array, Planes
 
+COLOUR_WEIGHT = 2.0
+"""The levels of luma that one level of chroma is worth."""
+
 NO_COLOUR = np.zeros((0, 0), np.uint8)
 NO_COLOUR.flags.writeable = False
 

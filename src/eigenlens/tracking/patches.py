@@ -9,13 +9,14 @@ from eigenlens.jit import helper
 from eigenlens.pca.plane import Record
 from eigenlens.tracking.bodies import ACROSS, ALONG, LOOKS, cell_place
 from eigenlens.tracking.exposure import Exposure
-from eigenlens.tracking.levels import Picture
+from eigenlens.tracking.foreground import Margins
+from eigenlens.tracking.levels import COLOUR_WEIGHT, Picture
 from eigenlens.tracking.runs import unpack
 
 LOPSIDED_UNIT = 64
 """What `lopsided` holds where one end has the object's mean contrast and the other has none."""
 
-_COLOUR_WEIGHT = 2.0
+_FAINTEST = 0.4  # of the margin; less than this is noise, or a shadow that the margin shuts out
 
 
 class View(NamedTuple):
@@ -23,6 +24,7 @@ class View(NamedTuple):
 
     picture: Picture
     ground: Picture
+    margins: Margins
     exposure: Exposure
     blobs: Array
     runs: Array
@@ -69,12 +71,14 @@ def describe(seen: Record, cover: Array, strength: Array, view: View) -> None:
             x, y = _pixel_of(seen, row, column, cos, sin)
             x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
             luma, blue, red = picture.luma[y, x] * exposure.scale + exposure.shift, 0.0, 0.0
-            change = abs(luma - ground.luma[y, x])
+            change = luma - ground.luma[y, x]
+            margin = view.margins.lighter if change > 0 else view.margins.darker
+            change = abs(change) if abs(change) > _FAINTEST * margin[min(y, len(margin) - 1), x] else 0.0
             if picture.blue.size:
                 blue = picture.blue[y // 2, x // 2] * exposure.scale + exposure.blue_shift
                 red = picture.red[y // 2, x // 2] * exposure.scale + exposure.red_shift
                 bluer, redder = blue - ground.blue[y // 2, x // 2], red - ground.red[y // 2, x // 2]
-                change = np.sqrt(change**2 + _COLOUR_WEIGHT**2 * (bluer**2 + redder**2))
+                change = np.sqrt(change**2 + COLOUR_WEIGHT**2 * (bluer**2 + redder**2))
             strength[row, column] = change
             if cover[row, column]:
                 low = (y - seen.y) / seen.length

@@ -48,8 +48,7 @@ class Pieces:
         """Return whether the object in these rows is within a step or so of leaving the picture."""
         seen, sizes = self.sightings[rows], self.sizes
         pace = np.maximum(np.abs(self._pace(rows, _PACE_ROWS)), np.abs(self._pace(rows, -_PACE_ROWS)))
-        room = np.min([seen["x"], seen["y"], sizes.frame_width - seen["x"], sizes.frame_height - seen["y"]], axis=0)
-        return seen["at_border"] | (room < seen["length"] / 2 + pace)
+        return seen["at_border"] | (sizes.room(seen) < seen["length"] / 2 + pace)
 
     def motion_cost(self, end: Array, start: Array) -> Array:
         """Return the surprise that an object last seen in the rows `end` is next seen in the rows `start`."""

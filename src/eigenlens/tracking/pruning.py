@@ -10,6 +10,7 @@ from eigenlens.tracking.spans import Spans, places, ramp, ranges
 
 _FAINT, _SMALL = 0.65, 0.4  # of the usual contrast, and of the typical area
 _SPECK, _SHAKE = 20, 3.0  # pixels of area, and of distance
+_BARELY_THERE = 16  # byte levels
 _CLOSE = 1.3  # lengths
 _LOOKS_AT_TRACK = 50
 _SPARE_TRACKS = 500  # beyond a stated count; this many of the others are tried as parts of the true ones
@@ -25,7 +26,7 @@ def without_echoes(seen: Array, sizes: Sizes) -> Array:
     contrast, area = tracks.mean(seen["contrast"], alone), tracks.mean(seen["area"], alone & ~seen["at_border"])
     usual = np.average(contrast, weights=tracks.sum(seen["area"] * alone) + 1e-9)
     weak = ((contrast < _FAINT * usual) & (contrast > 0)) | (area < _SMALL * sizes.area)
-    speck = area < _SPECK
+    speck = (area < _SPECK) | ((contrast > 0) & (contrast < _BARELY_THERE))
     where = places(seen)
     sound = np.flatnonzero(~weak[tracks.of_row])
     sound = sound[np.argsort(seen["frame"][sound], kind="stable")]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.tracking.axes import mended_axes, shows_axis, whole_lengths
+from eigenlens.tracking.axes import mended_axes, partly_outside, shows_axis, whole_lengths
 from eigenlens.tracking.calibration import Scene
 from eigenlens.tracking.heading import Ends, headings
 from eigenlens.tracking.linking import link
@@ -31,7 +31,8 @@ def refine(sightings: Array, frames: Array, scene: Scene) -> Refined:
     if not len(seen):
         return Refined(seen, np.zeros(0, complex), np.zeros(0))
     tracks, where = Spans.of(seen["id"]), places(seen)
-    lengths = whole_lengths(seen, tracks, scene.sizes.length)
+    lengths = whole_lengths(seen, tracks, scene.sizes)
+    seen["at_border"] = partly_outside(seen, lengths[tracks.of_row], scene.sizes)
     believed, strode = shows_axis(seen, tracks, lengths), strides(where, lengths, tracks)
     axes = mended_axes(seen, tracks, believed, course(where, strode, tracks))
     heading, confidence = headings(Ends(seen, tracks, axes, believed, lengths), strode, scene.settings.head)

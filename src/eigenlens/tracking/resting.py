@@ -7,7 +7,6 @@ a blob must also stir, or resemble the objects that move, or be all there is to 
 from dataclasses import replace
 from typing import get_args
 
-import cv2
 import numpy as np
 
 from eigenlens.frames import Array
@@ -18,35 +17,13 @@ from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.options import Polarity
 from eigenlens.tracking.recipes import Trial
 from eigenlens.tracking.segmenter import Segmenter
+from eigenlens.tracking.surroundings import surroundings
 
-_WINDOW = 31  # pixels of a reduced picture, over which the surroundings are taken
-_WIDE_VIEW = 0.5  # of the shorter side: the surroundings of an object whose size is unknown
 _LEAST_AREA, _LEAST_WIDTH, _MOST_ELONGATION = 30, 3.5, 8  # anything less is a speck or a painted line
 _LEAST_SHARE = 1e-4  # of the picture, for a blob to be an object just because nothing else is there
+_NEARBY = 31  # pixels over which a still picture's grain is measured
+_LEAST_SHARPNESS = 0.35  # the share of a blob's contrast that lies right at its outline; a stain fades out
 _LIKENESS = {"weight": 0.6, "length": 0.4, "width": 0.35}  # the largest log ratios to a moving object
-
-
-def surroundings(ground: Picture, polarity: Polarity, window: float | None = None) -> Picture:
-    """Return the ground with everything much smaller than `window` pixels wiped out.
-
-    Where objects are known to be dark or light, only such things are wiped, which leaves walls and corners in place.
-    """
-    height, width = ground.luma.shape
-    shrink = max((window or _WIDE_VIEW * min(height, width)) / _WINDOW, 1)
-    small = max(round(width / shrink), 1), max(round(height / shrink), 1)
-
-    def wiped(plane: Array, polarity: Polarity) -> Array:
-        step = max(int(shrink / 4), 1)
-        reduced = cv2.resize(plane[::step, ::step], small, interpolation=cv2.INTER_AREA)
-        padded = cv2.copyMakeBorder(reduced, *[_WINDOW] * 4, cv2.BORDER_REPLICATE)
-        if polarity == "both":
-            padded = cv2.medianBlur(padded, _WINDOW)
-        else:
-            operation = cv2.MORPH_CLOSE if polarity == "dark" else cv2.MORPH_OPEN
-            padded = cv2.morphologyEx(padded, operation, np.ones((_WINDOW, _WINDOW), np.uint8))
-        return cv2.resize(padded[_WINDOW:-_WINDOW, _WINDOW:-_WINDOW], plane.shape[::-1])
-
-    return Picture.of(*map(wiped, ground.planes, (polarity, "both", "both")))
 
 
 def _standing_out(ground: Picture, around: Picture, contrast: Contrast, share: float) -> Census:
@@ -57,7 +34,7 @@ def _standing_out(ground: Picture, around: Picture, contrast: Contrast, share: f
 
 def without_salient(ground: Picture, polarity: Polarity | None) -> Picture:
     """Clear the ground of the compact blobs that make up most of what stands out in it. For when nothing moves."""
-    noise = Noise.of([ground], surroundings(ground, "both", _WINDOW))
+    noise = Noise.of([ground], surroundings(ground, "both", _NEARBY))
     cleared, most = ground, 0.0
     for side in [polarity] if polarity else get_args(Polarity):
         around = surroundings(ground, side)
@@ -65,9 +42,8 @@ def without_salient(ground: Picture, polarity: Polarity | None) -> Picture:
         standing = _standing_out(ground, around, contrast, 0.6)
         compact = _compact(standing) & (standing.areas > _LEAST_SHARE * ground.luma.size)
         inside = ~at_border(standing.blobs, ground.luma.shape)
-        mass = standing.areas * standing.mean_by_blob(standing.pixels.change**2 + 4 * standing.pixels.tint**2)
-        plain = max(contrast.luma / noise.luma, contrast.colour / (noise.colour or 1)) > 2
-        if plain and mass[compact].sum() > max(0.6 * mass[inside].sum(), most):
+        mass = standing.areas * standing.mean_by_blob(standing.pixels.strength**2)
+        if contrast.clarity > 2 and mass[compact].sum() > max(0.6 * mass[inside].sum(), most):
             cleared, most = _cleared(standing, compact), 1.2 * mass[compact].sum()
     return cleared
 
@@ -75,11 +51,24 @@ def without_salient(ground: Picture, polarity: Polarity | None) -> Picture:
 def without_stirring(movers: Census, contrast: Contrast) -> Picture:
     """Clear the ground of the cores of objects that shift or twitch, but by less than their own size."""
     ground = movers.segmenter.ground
-    standing = _standing_out(ground, surroundings(ground, contrast.polarity), contrast, 0.7)
-    stirring = np.zeros(len(standing.blobs), bool)
+    around = surroundings(ground, contrast.polarity)
+    standing = _standing_out(ground, around, contrast, 0.7)
+    # A core is at least as far from the ground as what moves. A well with an animal in it is not.
+    shade = standing.mean_by_blob(standing.pixels.seen[0]) - movers.typical(movers.mean_by_blob(movers.pixels.seen[0]))
+    paler = {"dark": shade, "light": -shade, "both": np.abs(shade)}[contrast.polarity]
+    stirring = _compact(standing) & (paler < 0.4 * contrast.luma) & (contrast.clarity > 2.5)
+    if not stirring.any():
+        return ground
+
+    wholes = Census(movers.samples, Segmenter(around, contrast.margins(around, *contrast.thresholds(0.4)), 1, 0))
     attached = np.zeros(len(movers.blobs), bool)
-    for index in np.flatnonzero(_compact(standing)):
+    for index in np.flatnonzero(stirring):
         touching = _boxes_meet(standing.blobs[index], movers.blobs)
+        for whole in np.flatnonzero(_boxes_meet(standing.blobs[index], wholes.blobs)):
+            if 0.5 < wholes.areas[whole] / standing.areas[index] < 3:  # the core with its limbs
+                touching |= _boxes_meet(wholes.blobs[whole], movers.blobs) & (
+                    movers.sample_of == wholes.sample_of[whole]
+                )
         stirring[index] = np.mean(movers.by_sample(touching * movers.areas) > 0.01 * standing.areas[index]) > 0.5
         attached |= touching & stirring[index]
     if movers.areas[~attached].sum() > movers.areas[attached].sum():  # so whole objects have been seen
@@ -123,7 +112,14 @@ def _compact(standing: Census) -> Array:
     blobs = standing.blobs
     filled = standing.areas > 0.6 * np.pi / 4 * blobs["length"] * blobs["width"]
     stout = (blobs["width"] > _LEAST_WIDTH) & (blobs["length"] < _MOST_ELONGATION * blobs["width"])
-    return filled & stout & (standing.areas > _LEAST_AREA) & ~at_border(blobs, standing.segmenter.ground.luma.shape)
+    sharp = standing.outlines(standing.samples) > _LEAST_SHARPNESS * standing.mean_by_blob(standing.pixels.strength)
+    return (
+        filled
+        & stout
+        & sharp
+        & (standing.areas > _LEAST_AREA)
+        & ~at_border(blobs, standing.segmenter.ground.luma.shape)
+    )
 
 
 def _boxes_meet(blob: Array, others: Array) -> Array:

@@ -3,13 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from eigenlens.frames import Array
 from eigenlens.tracking.census import Census, at_border
 from eigenlens.tracking.options import TrackOptions
+from eigenlens.tracking.spans import places
 
 _SMALLEST = 0.15  # of the typical area
 _LEAST_SPREAD = 1.25  # the largest single object is at least this many times the typical one
 _FEWEST_PIXELS = 3
+_LEAST_OF_A_KIND, _USUALLY = 12, 0.6  # pixels, and the share of samples, for much smaller blobs to be objects too
 
 
 class Sizes(NamedTuple):
@@ -22,6 +26,12 @@ class Sizes(NamedTuple):
     max_step: float
     frame_height: int
     frame_width: int
+
+    def room(self, seen: Array) -> Array:
+        """Return how far each sighting's centre is from the nearest border."""
+        return np.min(
+            [seen["x"], seen["y"], self.frame_width - 1 - seen["x"], self.frame_height - 1 - seen["y"]], axis=0
+        )
 
 
 def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
@@ -47,8 +57,19 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
 
 
 def _smallest(census: Census, count: int | None) -> float:
-    """Return an area safely below that of the smallest of `count` objects."""
-    if count is None:
+    """Return an area safely below that of the smallest of `count` objects, or else of any small kind that roams."""
+    if count is not None:
+        lasts = [np.sort(found.blobs["weight"])[-count] for found in census.found if len(found.blobs) >= count]
+        return 0.4 * float(np.median(lasts)) if 2 * len(lasts) > len(census.found) else np.inf
+    if not census:
         return np.inf
-    lasts = [np.sort(found.blobs["weight"])[-count] for found in census.found if len(found.blobs) >= count]
-    return 0.4 * float(np.median(lasts)) if 2 * len(lasts) > len(census.found) else np.inf
+    where, small = places(census.blobs), census.areas < 2 * _SMALLEST * census.area
+    strength = census.mean_by_blob(census.pixels.strength)
+    apart = small & (census.areas > _LEAST_OF_A_KIND) & (strength > 0.75 * census.typical(strength))
+    if np.mean(census.by_sample(apart) > 0) < _USUALLY:
+        return np.inf
+    # Neither a part of a larger object, nor something that flickers in one place.
+    moments = np.column_stack([where.real, where.imag, 10.0 * census.length * census.sample_of])
+    apart[apart] = KDTree(moments[~small]).query(moments[apart])[0] > census.length
+    apart[apart] = KDTree(moments[apart, :2]).query_ball_point(moments[apart, :2], 3, return_length=True) < 3
+    return 0.4 * float(np.median(census.areas[apart])) if np.mean(census.by_sample(apart) > 0) >= _USUALLY else np.inf

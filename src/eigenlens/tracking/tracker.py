@@ -34,6 +34,6 @@ class Tracker:
             )
         gains, blob_of = match_gains(self._bodies, blobs, runs, self._habits, sizes)
         assign(self._bodies, gains, *linear_sum_assignment(gains, maximize=True), blob_of)
-        view = View(picture, segmenter.ground, exposure, blobs, runs)
+        view = View(picture, segmenter.ground, segmenter.margins, exposure, blobs, runs)
         self._bodies, sightings = advance(self._bodies, self._habits, view, sizes, frame.index)
         return sightings
