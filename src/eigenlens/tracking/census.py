@@ -17,6 +17,7 @@ CLEAR_PRESENCE = 0.4
 """A `Census.presence` beyond this, either way, settles where the object is."""
 
 _MOST_PIXELS = 20_000  # a sample; enough for any statistic
+_LEAST_FILL, _MOST_ELONGATION = 0.65, 8
 _EDGE_REACH = 2  # pixels on either side of an outline
 
 
@@ -119,10 +120,20 @@ class Census:
         return self.of_single(4 / np.pi * self.areas / self.blobs["length"])
 
     @property
+    def fills(self) -> Array:
+        """The share of its ellipse that each blob fills."""
+        return self.areas / (np.pi / 4 * self.blobs["length"] * self.blobs["width"])
+
+    @property
+    def solid(self) -> Array:
+        """Whether each blob fills most of its ellipse, and is more than a line."""
+        return (self.fills > _LEAST_FILL) & (self.blobs["length"] < _MOST_ELONGATION * self.blobs["width"])
+
+    @property
     def disorder(self) -> float:
-        """Grows when objects fall to pieces, which makes them many, and when they run together, which makes them uneven."""
+        """Grows when objects fall to pieces, and so are many, and when they run together, and so are uneven and ragged."""
         shares = self.areas / self.areas.sum()
-        return float(shares @ (np.abs(np.log(self.areas / self.area)) - np.log(shares) / 2))
+        return float(shares @ (np.abs(np.log(self.areas / self.area)) - np.log(shares) / 2 - np.log(self.fills)))
 
     @cached_property
     def pixels(self) -> Pixels:

@@ -99,7 +99,9 @@ def measure_contrast(census: Census, noise: Noise, polarity: Polarity | None = N
     signed = {"dark": -change, "light": change, "both": np.abs(change)}[polarity]
     by_luma = solid & (signed > tint)
     luma = max(weighted_quantile(signed[by_luma], weight[by_luma]) if by_luma.any() else typical, typical / 2)
-    faint = objects & (peaks < 0.75 * luma)
+    faint = (
+        objects & (peaks < 0.75 * luma) & census.solid & (census.mean_by_blob(strength > peaks[pixels.blob] / 2) > 0.6)
+    )
     if np.mean(census.by_sample(faint) > 0) > _NEARLY_ALWAYS:
         luma = float(np.quantile(peaks[faint], 0.25))
 
@@ -148,7 +150,7 @@ def _polarity_of(census: Census, change: Array, solid: Array, objects: Array) ->
     weight = census.pixels.weight * solid
     lighter, darker = weight @ change.clip(0), weight @ (-change).clip(0)
     contrary = objects & (census.mean_by_blob(solid & (change * (darker - lighter) > 0)) > 0.5)
-    if max(lighter, darker) <= _ONE_SIDED * (lighter + darker) or contrary.sum() > 1:
+    if max(lighter, darker) <= _ONE_SIDED * (lighter + darker) or np.sum(contrary & census.solid) > 1:
         return "both"
     return "light" if lighter > darker else "dark"
 

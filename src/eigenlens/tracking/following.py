@@ -23,6 +23,7 @@ from eigenlens.tracking.sizes import Sizes
 
 _PATIENCE = 8  # frames that a missing object is waited for; longer gaps are bridged afterwards
 _MOST_IN_NEW_BLOB = 6
+_BENEFIT_OF_DOUBT = 12  # frames, for an object that was born inside a blob to make it any larger
 _UNSEEN_END = 0.25  # of an object's length
 _FREE, _CROWDED = -1, -2
 
@@ -101,13 +102,14 @@ def _drop_fragments(bodies: Array, blobs: Array, sizes: Sizes) -> None:
         for other in bodies:
             if other.blob == body.blob and (other.clean, -other.id) > (body.clean, -body.id):
                 others += other.area
-        if others == 0 or body.clean == 0:
+        if others == 0:
             continue
         area = blobs[body.blob].weight
-        unproven = body.clean < TRUSTED and (body.area < 0.5 * sizes.area or area < others + 0.3 * body.area)
+        unproven = 0 < body.clean < TRUSTED and (body.area < 0.5 * sizes.area or area < others + 0.3 * body.area)
         outstayed = body.shared > 2 * body.clean + TRUSTED and area < min(1.2 * sizes.area, sizes.max_area)
         appendage = body.area < 0.4 * min(others, sizes.area)
-        if unproven or outstayed or appendage:
+        imagined = body.clean == 0 and body.shared > _BENEFIT_OF_DOUBT and area < others + 0.5 * body.area
+        if unproven or outstayed or appendage or imagined:
             body.blob, body.missed = -1, _PATIENCE
 
 
@@ -167,7 +169,7 @@ def _divide(fresh: Array, blob: Record, view: View, sizes: Sizes, habits: Record
 
     members, poses = np.arange(_MOST_IN_NEW_BLOB), np.empty((_MOST_IN_NEW_BLOB, 3))
     best, least = 1, np.inf
-    for count in range(1, _MOST_IN_NEW_BLOB + 1):
+    for count in range(1, min(int(1.2 * blob.weight / sizes.area + 0.55), _MOST_IN_NEW_BLOB) + 1):
         body = fresh[count - 1]
         shape_as_ellipse(body, sizes.length, sizes.area)
         poses[count - 1, 0], poses[count - 1, 1], poses[count - 1, 2] = seed(canvas, body, blob, view.runs, habits)

@@ -13,6 +13,7 @@ from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.runs import pixels_of
 from eigenlens.tracking.segmenter import Segmenter
+from eigenlens.tracking.surroundings import surroundings
 
 _BAND_PIXELS = 16_384  # all the samples' bands together stay in the processor's cache
 _BESIDE = np.ones((5, 5), np.uint8)
@@ -63,6 +64,9 @@ class Envelope:
         )
         near = cv2.dilate(cv2.compare(beyond, least, cv2.CMP_GT), _BESIDE, iterations=2)
         pulled = near & cv2.compare(cv2.absdiff(far, median), least, cv2.CMP_GT)
+        if pulled.any():  # the far side may be what is odd, if objects bring shadows or parts of the other shade
+            around = surroundings(Picture.of(median), "both").luma
+            pulled &= cv2.compare(cv2.absdiff(far, around), cv2.absdiff(median, around), cv2.CMP_LT)
         return Picture.of(cv2.copyTo(far, pulled, median.copy()), *self.median.planes[1:])
 
     def shake(self, ground: Picture) -> tuple[Array, Array]:
@@ -92,7 +96,7 @@ def patched(ground: Picture, source: Picture, blobs: Sequence[Array]) -> Picture
     planes = [plane.copy() for plane in ground.planes]
     for runs in blobs:
         y, x = pixels_of(runs)
-        rim = 2 + int(np.sqrt(len(y)) / 8)  # for soft edges
+        rim = 2 + int(np.sqrt(len(y)) / 5)  # for soft edges
         for plane, other, scale in zip(planes, source.planes, (1, 2, 2), strict=False):
             top, left = max(y.min() - rim, 0) // scale, max(x.min() - rim, 0) // scale
             window = np.s_[top : (y.max() + rim) // scale + 1, left : (x.max() + rim) // scale + 1]

@@ -13,13 +13,14 @@ from scipy.spatial import KDTree
 
 from eigenlens.frames import Array
 from eigenlens.tracking.pieces import Pieces
-from eigenlens.tracking.spans import ramp, ranges
+from eigenlens.tracking.spans import Spans, ramp, ranges
 
 _OUT_OF_NOWHERE = 6.5  # for a track to begin, or end, in the middle of the picture and of the video
 _THROUGH_BORDER = 1.5
 _ROW_WORTH = 1.5
 _KEEPING = 3.0  # the most that it costs to keep to what the per-frame step decided
 _SWAPPING = 1.0
+_CLOSED = 0.6  # of all rows
 _NEIGHBOURS = 8
 
 
@@ -43,10 +44,21 @@ def link(pieces: Pieces, frames: tuple[int, int]) -> Array:
     """
     links = _cheapest(_own_links(pieces), _contact_links(pieces), _gap_links(pieces))
     worth = _worth(pieces)
-    opening = _edge_cost(pieces, pieces.lead, pieces.went_before, frames[0])
-    ending = _edge_cost(pieces, pieces.trail, pieces.goes_on, frames[1])
-    chosen, kept = _assign(links, worth, opening, ending)
-    return _strung_together(pieces, Links(*(field[chosen] for field in links)), kept)
+    for surprise in (_OUT_OF_NOWHERE, 2 * _OUT_OF_NOWHERE):
+        opening = _edge_cost(pieces, pieces.lead, pieces.went_before, frames[0], surprise)
+        ending = _edge_cost(pieces, pieces.trail, pieces.goes_on, frames[1], surprise)
+        chosen, kept = _assign(links, worth, opening, ending)
+        joined = _strung_together(pieces, Links(*(field[chosen] for field in links)), kept)
+        if not _nearly_closed(joined, frames):
+            break
+    return joined
+
+
+def _nearly_closed(joined: Array, frames: tuple[int, int]) -> bool:
+    """Return whether most objects, but not all, stay from start to end. Then the others most likely did too."""
+    tracks = Spans.of(joined["id"])
+    lasting = (joined["frame"][tracks.starts] == frames[0]) & (joined["frame"][tracks.lasts] == frames[1])
+    return bool(_CLOSED * len(joined) < tracks.sizes[lasting].sum() < len(joined))
 
 
 def _worth(pieces: Pieces) -> Array:
@@ -57,10 +69,10 @@ def _worth(pieces: Pieces) -> Array:
     return total[pieces.trail + 1] - total[pieces.lead]
 
 
-def _edge_cost(pieces: Pieces, rows: Array, inner: Array, edge_frame: int) -> Array:
+def _edge_cost(pieces: Pieces, rows: Array, inner: Array, edge_frame: int, surprise: float) -> Array:
     """Return the cost of a track's beginning or ending at these rows, of which the `inner` are amid a track."""
-    outer = np.where(pieces.near_border(rows), _THROUGH_BORDER, _OUT_OF_NOWHERE)
-    return np.where(inner, _OUT_OF_NOWHERE, outer * ramp(np.abs(pieces.frames[rows] - edge_frame), 0, 3))
+    outer = np.where(pieces.near_border(rows), _THROUGH_BORDER, surprise)
+    return np.where(inner, surprise, outer * (pieces.frames[rows] != edge_frame))
 
 
 def _own_links(pieces: Pieces) -> Links:

@@ -36,8 +36,9 @@ def without_echoes(seen: Array, sizes: Sizes) -> Array:
         rows = np.arange(tracks.starts[track], tracks.lasts[track] + 1, tracks.sizes[track] // _LOOKS_AT_TRACK + 1)
         first, stop = (np.searchsorted(sound_frames, seen["frame"][rows], side) for side in ("left", "right"))
         own, others = np.repeat(rows, stop - first), sound[ranges(first, stop)]
-        beside = np.abs(where[own] - where[others]) < _CLOSE * np.maximum(seen["length"][others], sizes.length)
-        escorted = np.bincount(tracks.of_row[others[beside]]).max(initial=0) >= 0.85 * len(rows)
+        apart = np.abs(where[own] - where[others]) / np.maximum(seen["length"][others], sizes.length)
+        beside_one = np.bincount(tracks.of_row[others[apart < _CLOSE]]).max(initial=0)
+        escorted = max(beside_one, len(np.unique(own[apart < _CLOSE / 2]))) >= 0.85 * len(rows)
         still = np.quantile(np.abs(where[rows] - where[rows].mean()), 0.9) < max(0.25 * sizes.length, _SHAKE)
         keep[track] = not (still or (escorted and weak[track]))
     return seen[keep[tracks.of_row]]

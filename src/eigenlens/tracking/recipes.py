@@ -30,7 +30,7 @@ RECIPES = (
 )
 _SLENDER = Recipe(0.47)  # blur takes contrast from what is only a few pixels thick
 _SLENDER_PIXELS = 9
-_CLEAR_GAIN = 0.1  # in `Census.disorder`, for each step down the recipes
+_HANDICAPS = (0, 0.14, 0.2, 0.28)  # in `Census.disorder`, that each recipe must make up for
 _OPENING = 0.1  # of an object's thickness
 _TRIAL_SAMPLES = 12
 
@@ -75,7 +75,7 @@ class Trials:
         slender = first.census and first.census.thickness < _SLENDER_PIXELS
         trials = [self.attempt(_SLENDER) if slender else first, *map(self.attempt, RECIPES[1:])]
         scores = [trial.census.disorder if trial.census else np.inf for trial in trials]
-        best = trials[np.argmin(scores + _CLEAR_GAIN * np.arange(len(trials)))]
+        best = trials[np.argmin(np.add(scores, _HANDICAPS))]
         return best._replace(census=Census(self.samples, best.census.segmenter))
 
     def _with_radii(self, segmenter: Segmenter, recipe: Recipe) -> Census:

@@ -12,7 +12,10 @@ from eigenlens.tracking.linking import link
 from eigenlens.tracking.pieces import Pieces
 from eigenlens.tracking.pruning import as_many_as, without_echoes
 from eigenlens.tracking.spans import Spans, places, ranges
-from eigenlens.tracking.travel import course, strides
+from eigenlens.tracking.travel import course, over_ground
+
+FRAME = np.dtype([("index", np.int64), ("time", np.float64), ("drift", np.complex128)])
+"""A frame that the per-frame step was shown, with the ground's shift up to it."""
 
 _LONGEST_BRIDGE = 30  # frames
 
@@ -26,14 +29,16 @@ class Refined(NamedTuple):
 
 
 def refine(sightings: Array, frames: Array, scene: Scene) -> Refined:
-    """Refine the per-frame step's sightings. `frames` are the numbers of all the frames that it was shown."""
-    seen = _identified(sightings, frames, scene)
+    """Refine the per-frame step's sightings. `frames` has a `FRAME` for each step."""
+    seen = _identified(sightings, frames["index"], scene)
     if not len(seen):
         return Refined(seen, np.zeros(0, complex), np.zeros(0))
     tracks, where = Spans.of(seen["id"]), places(seen)
     lengths = whole_lengths(seen, tracks, scene.sizes)
     seen["at_border"] = partly_outside(seen, lengths[tracks.of_row], scene.sizes)
-    believed, strode = shows_axis(seen, tracks, lengths), strides(where, lengths, tracks)
+    believed = shows_axis(seen, tracks, lengths)
+    drift = frames["drift"][np.searchsorted(frames["index"], seen["frame"])]
+    where, strode = over_ground(where, drift, believed * np.exp(1j * seen["angle"]), lengths, tracks)
     axes = mended_axes(seen, tracks, believed, course(where, strode, tracks))
     heading, confidence = headings(Ends(seen, tracks, axes, believed, lengths), strode, scene.settings.head)
     return Refined(seen, -heading if scene.settings.flip else heading, confidence)

@@ -7,20 +7,24 @@ a blob must also stir, or resemble the objects that move, or be all there is to 
 from dataclasses import replace
 from typing import get_args
 
+import cv2
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.tracking.census import Census, at_border, weighted_quantile
+from eigenlens.tracking.census import CLEAR_PRESENCE, Census, at_border, weighted_quantile
 from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.ground import patched
 from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.options import Polarity
 from eigenlens.tracking.recipes import Trial
+from eigenlens.tracking.runs import pixels_of
 from eigenlens.tracking.segmenter import Segmenter
 from eigenlens.tracking.surroundings import surroundings
 
-_LEAST_AREA, _LEAST_WIDTH, _MOST_ELONGATION = 30, 3.5, 8  # anything less is a speck or a painted line
+_LEAST_AREA, _LEAST_WIDTH = 20, 3.5  # anything less is a speck
 _LEAST_SHARE = 1e-4  # of the picture, for a blob to be an object just because nothing else is there
+_CORE_SHARES = (0.7, 1.4, 2.4)  # of the contrast of what moves, which may be just a pale tail
+_ADJOINING = np.ones((13, 13), np.uint8)
 _NEARBY = 31  # pixels over which a still picture's grain is measured
 _LEAST_SHARPNESS = 0.35  # the share of a blob's contrast that lies right at its outline; a stain fades out
 _LIKENESS = {"weight": 0.6, "length": 0.4, "width": 0.35}  # the largest log ratios to a moving object
@@ -40,41 +44,60 @@ def without_salient(ground: Picture, polarity: Polarity | None) -> Picture:
         around = surroundings(ground, side)
         contrast = measure_contrast(Census([ground], noise.segmenter(around)), noise, side)
         standing = _standing_out(ground, around, contrast, 0.6)
-        compact = _compact(standing) & (standing.areas > _LEAST_SHARE * ground.luma.size)
+        sharp = standing.outlines([ground]) > _LEAST_SHARPNESS * standing.mean_by_blob(standing.pixels.strength)
+        compact = _compact(standing) & sharp & (standing.areas > _LEAST_SHARE * ground.luma.size)
         inside = ~at_border(standing.blobs, ground.luma.shape)
-        mass = standing.areas * standing.mean_by_blob(standing.pixels.strength**2)
+        mass = _masses(standing)
         if contrast.clarity > 2 and mass[compact].sum() > max(0.6 * mass[inside].sum(), most):
-            cleared, most = _cleared(standing, compact), 1.2 * mass[compact].sum()
+            cleared, most = _cleared(standing, compact, contrast), 1.2 * mass[compact].sum()
     return cleared
 
 
 def without_stirring(movers: Census, contrast: Contrast) -> Picture:
     """Clear the ground of the cores of objects that shift or twitch, but by less than their own size."""
-    ground = movers.segmenter.ground
-    around = surroundings(ground, contrast.polarity)
-    standing = _standing_out(ground, around, contrast, 0.7)
+    ground = cleared = movers.segmenter.ground
+    most = 0.0
+    for side in get_args(Polarity) if contrast.polarity == "both" else [contrast.polarity]:
+        around, one_way = surroundings(ground, side), replace(contrast, polarity=side)
+        for share in _CORE_SHARES:
+            standing = _standing_out(ground, around, one_way, share)
+            stirring = _stirring(standing, movers, one_way) if standing else np.zeros(0, bool)
+            if stirring.any() and (mass := _masses(standing)[stirring].sum()) > most:
+                cleared, most = _cleared(standing, stirring, one_way), 1.2 * mass
+    return cleared
+
+
+def _stirring(standing: Census, movers: Census, contrast: Contrast) -> Array:
+    """Return whether something moves at the edge of each standing blob most of the time, and is a part of it."""
     # A core is at least as far from the ground as what moves. A well with an animal in it is not.
     shade = standing.mean_by_blob(standing.pixels.seen[0]) - movers.typical(movers.mean_by_blob(movers.pixels.seen[0]))
     paler = {"dark": shade, "light": -shade, "both": np.abs(shade)}[contrast.polarity]
-    stirring = _compact(standing) & (paler < 0.4 * contrast.luma) & (contrast.clarity > 2.5)
+    stirring = _compact(standing) & (paler < 0.25 * contrast.luma) & (contrast.clarity > 2.5)
     if not stirring.any():
-        return ground
+        return stirring
 
-    wholes = Census(movers.samples, Segmenter(around, contrast.margins(around, *contrast.thresholds(0.4)), 1, 0))
-    attached = np.zeros(len(movers.blobs), bool)
+    around = standing.segmenter.ground
+    wholes = Census(movers.samples, Segmenter(around, contrast.margins(around, *contrast.thresholds(0.5)), 1, 0))
     for index in np.flatnonzero(stirring):
         touching = _boxes_meet(standing.blobs[index], movers.blobs)
         for whole in np.flatnonzero(_boxes_meet(standing.blobs[index], wholes.blobs)):
-            if 0.5 < wholes.areas[whole] / standing.areas[index] < 3:  # the core with its limbs
+            if 0.5 < wholes.areas[whole] / standing.areas[index] < 4:  # the core with its limbs
                 touching |= _boxes_meet(wholes.blobs[whole], movers.blobs) & (
                     movers.sample_of == wholes.sample_of[whole]
                 )
         stirring[index] = np.mean(movers.by_sample(touching * movers.areas) > 0.01 * standing.areas[index]) > 0.5
-        attached |= touching & stirring[index]
-    if movers.areas[~attached].sum() > movers.areas[attached].sum():  # so whole objects have been seen
-        stirring &= standing.areas < 2 * weighted_quantile(movers.areas[~attached], movers.areas[~attached])
+    if not stirring.any():
+        return stirring
+
+    cores = np.zeros_like(around.luma)
+    for index in np.flatnonzero(stirring):
+        cores[pixels_of(standing.found[0].runs_of(index))] = 1
+    adjoining = movers.mean_by_blob(cv2.dilate(cores, _ADJOINING)[movers.pixels.y, movers.pixels.x]) > 0
+    free = ~adjoining & movers.solid & (movers.presence > CLEAR_PRESENCE)
+    if _masses(movers)[free].sum() > 0.25 * _masses(movers).sum():  # so whole objects have been seen
+        stirring &= standing.areas < 2 * weighted_quantile(movers.areas[free], movers.areas[free])
         stirring &= _coloured_alike(standing, movers, 0.4 * contrast.luma)
-    return _cleared(standing, stirring)
+    return stirring
 
 
 def _coloured_alike(standing: Census, movers: Census, tolerance: float) -> Array:
@@ -105,21 +128,16 @@ def without_alike(trial: Trial) -> Picture:
     for index in np.flatnonzero(alike):
         halo = halos.areas[_boxes_meet(standing.blobs[index], halos.blobs)]
         alike[index] = halo.max(initial=0) < 2 * standing.areas[index]
-    return _cleared(standing, alike)
+    return _cleared(standing, alike, contrast)
 
 
 def _compact(standing: Census) -> Array:
-    blobs = standing.blobs
-    filled = standing.areas > 0.6 * np.pi / 4 * blobs["length"] * blobs["width"]
-    stout = (blobs["width"] > _LEAST_WIDTH) & (blobs["length"] < _MOST_ELONGATION * blobs["width"])
-    sharp = standing.outlines(standing.samples) > _LEAST_SHARPNESS * standing.mean_by_blob(standing.pixels.strength)
-    return (
-        filled
-        & stout
-        & sharp
-        & (standing.areas > _LEAST_AREA)
-        & ~at_border(blobs, standing.segmenter.ground.luma.shape)
-    )
+    large = (standing.blobs["width"] > _LEAST_WIDTH) & (standing.areas > _LEAST_AREA)
+    return standing.solid & large & ~at_border(standing.blobs, standing.segmenter.ground.luma.shape)
+
+
+def _masses(standing: Census) -> Array:
+    return standing.areas * standing.mean_by_blob(standing.pixels.strength**2)
 
 
 def _boxes_meet(blob: Array, others: Array) -> Array:
@@ -127,7 +145,14 @@ def _boxes_meet(blob: Array, others: Array) -> Array:
     return across & (others["top"] <= blob["bottom"] + 1) & (others["bottom"] >= blob["top"] - 1)
 
 
-def _cleared(standing: Census, chosen: Array) -> Picture:
-    """Return the census's one sample with the chosen blobs wiped out, or that very picture if there are none."""
-    blobs = [standing.found[0].runs_of(index) for index in np.flatnonzero(chosen)]
-    return patched(standing.samples[0], standing.segmenter.ground, blobs) if blobs else standing.samples[0]
+def _cleared(standing: Census, chosen: Array, contrast: Contrast) -> Picture:
+    """Return the census's one sample with the chosen blobs and their pale fringes wiped out, or that very picture."""
+    (ground,), around = standing.samples, standing.segmenter.ground
+    if not chosen.any():
+        return ground
+    fringed = _standing_out(ground, around, contrast, 0.3)
+    blobs = []
+    for index in np.flatnonzero(chosen):
+        fringes = _boxes_meet(standing.blobs[index], fringed.blobs) & (fringed.areas < 4 * standing.areas[index])
+        blobs += [standing.found[0].runs_of(index), *map(fringed.found[0].runs_of, np.flatnonzero(fringes))]
+    return patched(ground, around, blobs)

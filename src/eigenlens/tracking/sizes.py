@@ -40,7 +40,7 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
     length, area, spread = min(shape) / 20, (min(shape) / 40) ** 2, 2.0  # for a scene with nothing to measure
     if census:
         length, area = census.length, census.of_single(census.areas)
-        spread = max(np.exp(4 * census.typical(np.abs(np.log(census.areas / area)), 0.4)), _LEAST_SPREAD)
+        spread = _spread(census, area)
     if census and options.count and not at_border(census.blobs, shape).any():
         each = np.median(census.by_sample(census.areas)) / options.count
         if each < 0.7 * area and np.median(census.by_sample(census.areas > _SMALLEST * area)) < options.count:
@@ -54,6 +54,15 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
     spacing = np.sqrt(shape[0] * shape[1] / max(census.by_sample(census.areas >= min_area).max(), 1))
     max_step = options.max_step or round(max(1.5 * length, spacing / 2))
     return Sizes(*map(float, (length, min(area, max_area), min(min_area, max_area), max_area, max_step)), *shape)
+
+
+def _spread(census: Census, area: float) -> float:
+    """Return how many times the typical area a single object may have."""
+    scatter = census.typical(np.abs(np.log(census.areas / area)), 0.4)
+    shapely = (census.fills > census.of_single(census.fills) - 0.03) & (census.areas > 0.7 * area)  # unlike a clump
+    return float(
+        max(np.exp(4 * scatter), _LEAST_SPREAD * np.quantile(census.areas[shapely], 0.8) / area, _LEAST_SPREAD)
+    )
 
 
 def _smallest(census: Census, count: int | None) -> float:

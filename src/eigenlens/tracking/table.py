@@ -28,16 +28,16 @@ class Tracks(pd.DataFrame):
     frames: int
 
 
-def tabulate(refined: Refined, frames: Array, times: Array, settings: TrackOptions) -> Tracks:
-    """Return the table, rounded to well below what can be measured. `times` are those of `frames`."""
+def tabulate(refined: Refined, frames: Array, settings: TrackOptions) -> Tracks:
+    """Return the table, rounded to well below what can be measured."""
     seen, heading, confidence = refined
     tracks = Spans.of(seen["id"])
-    time = times[np.searchsorted(frames, seen["frame"])]
+    time = frames["time"][np.searchsorted(frames["index"], seen["frame"])]
     degrees = np.degrees(np.angle(heading)).round(2)
     arrivals = np.lexsort((seen["x"][tracks.starts], seen["y"][tracks.starts], seen["frame"][tracks.starts]))
     columns = {
         "frame": seen["frame"].astype(np.int64),
-        "time_s": time.round(9 if np.nanmax(np.r_[times, 0]) < 1e-3 * len(times) else 6),
+        "time_s": time.round(9 if frames["time"][-1] < 1e-4 * frames["index"][-1] else 6),
         "id": np.argsort(arrivals)[tracks.of_row],
         "x": _rounded(seen["x"]),
         "y": _rounded(seen["y"]),

@@ -7,6 +7,7 @@ from eigenlens.errors import InputError
 from eigenlens.frames import Array, Frame
 from eigenlens.tracking.bodies import BODY, HABITS
 from eigenlens.tracking.calibration import Scene
+from eigenlens.tracking.drift import Drift
 from eigenlens.tracking.following import advance, assign
 from eigenlens.tracking.matching import match_gains
 from eigenlens.tracking.options import MAX_OBJECTS
@@ -20,6 +21,7 @@ class Tracker:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
+        self.drift = Drift()
         self._bodies = np.zeros(0, BODY)
         self._habits = np.array([(scene.sizes.max_step / 10, _FIRST_TURN, 0)], HABITS)
 
@@ -36,4 +38,5 @@ class Tracker:
         assign(self._bodies, gains, *linear_sum_assignment(gains, maximize=True), blob_of)
         view = View(picture, segmenter.ground, segmenter.margins, exposure, blobs, runs)
         self._bodies, sightings = advance(self._bodies, self._habits, view, sizes, frame.index)
+        self.drift.update(picture.luma, sightings)
         return sightings

@@ -6,7 +6,23 @@ from eigenlens.frames import Array
 from eigenlens.jit import kernel
 from eigenlens.tracking.spans import Spans
 
+_PURPOSEFUL = 0.7
 _STRIDE, _LEAST_STRIDE = 0.1, 1.5  # in lengths, and in pixels
+
+
+def over_ground(where: Array, drift: Array, axes: Array, lengths: Array, tracks: Spans) -> tuple[Array, Array]:
+    """Return places and `strides`: less the ground's drift, if only that makes sense of how the objects move."""
+
+    def purpose(strode: Array) -> float:
+        """Return the share of all travel that goes towards one end of each object."""
+        return np.abs(tracks.sum((strode * axes.conj()).real)).sum() / (np.abs(strode).sum() + 0.1)
+
+    plain = strides(where, lengths, tracks)
+    if drift.any() and purpose(plain) < _PURPOSEFUL:
+        corrected = strides(where - drift, lengths, tracks)
+        if purpose(corrected) > max(_PURPOSEFUL / 2, purpose(plain)):
+            return where - drift, corrected
+    return where, plain
 
 
 def strides(where: Array, lengths: Array, tracks: Spans) -> Array:
