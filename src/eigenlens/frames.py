@@ -1,7 +1,7 @@
 """Frames and their sources: what `media` makes and the jobs consume."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -58,6 +58,10 @@ class FrameSource(ABC):
     @abstractmethod
     def rate(self) -> float | None:
         """The usual number of frames a second, if the frames have times."""
+
+    def in_parts(self, work: Callable[[Iterable[Frame]], Iterable[T]]) -> Iterator[T]:
+        """Yield, in order, all that `work` makes of the frames. It may be given several parts of them at once."""
+        return iter(work(self))
 
     def sample(self, most: int) -> Iterable[Frame]:
         """Return up to `most` frames, spread over the whole stretch."""

@@ -37,8 +37,13 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F) -> F:
-    """Compile a function for kernels to call. From Python it runs as written, so it may serve NumPy arrays too."""
-    return numba.extending.register_jitable(**_OPTIONS)(function)
+    """Compile a function for kernels to call. It may not make an array, which spares it all counting of references."""
+    return numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function)
+
+
+def array_helper(function: F) -> F:
+    """Compile a `helper` that makes or returns arrays, or calls one that does."""
+    return numba.extending.register_jitable(_nrt=True, **_OPTIONS)(function)
 
 
 @cache

@@ -1,14 +1,15 @@
 """Streaming a video file's frames with their true numbers and times."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from queue import SimpleQueue
+from typing import TypeVar
 
 import av
 import numpy as np
-from av.container import InputContainer
 from av.video.frame import PictureType
 
 from eigenlens.errors import InputError, warn
@@ -16,37 +17,36 @@ from eigenlens.frames import Frame, FrameSource, evenly
 from eigenlens.media.decoded import DecodedFrame, Display
 from eigenlens.media.pictures import check_size
 from eigenlens.media.stretch import Stretch
+from eigenlens.media.timeline import Packet, Part, Timeline, packets_of
+from eigenlens.threads import cores, thread_map
 
-Packet: TypeAlias = "av.Packet[Any]"
+T = TypeVar("T")
 
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a video
 _ENOUGH_KEYS = 0.6  # of the samples asked for; with fewer key frames than this, other frames are decoded too
 
 
 class VideoFile(FrameSource):
-    """A stretch of a video file.
-
-    Opening reads the packets once, without decoding, for every frame's time and the key frames' places.
-    Passing over packets then stands in for seeking, which can land elsewhere than asked.
-    """
+    """A stretch of a video file."""
 
     def __init__(self, path: Path, stretch: Stretch) -> None:
         self.path, self.name, self.stretch = path, str(path), stretch
-        with self._opened() as (container, stream):
+        with self._opened() as stream:
             check_size(self.name, stream.height, stream.width)
-            self._read_index(container, stream)
-            self._warn_if_cut_short(stream)
-            pixel_aspect = stream.sample_aspect_ratio
-        first = next((picture for picture in self._decoded(range(self.packet_count)) if picture is not None), None)
-        if first is None:
+            self.timeline, pixel_aspect = Timeline(stream), stream.sample_aspect_ratio
+        with self._opened() as stream:
+            first = next(filter(None, _decoded(stream, packets_of(stream))), None)
+        if first is None or not self.timeline:
             raise InputError(f"{self.name}: holds no frame that can be decoded")
-        self.size = first.width, first.height
-        self.display = Display.of(first, pixel_aspect)
-        self.wanted = stretch.select(self.name, self.length, self.times)
+        self.size, self.display = (first.width, first.height), Display.of(first, pixel_aspect)
+        self.wanted = stretch.select(self.name, len(self.timeline), self.timeline.times)
+        if self.timeline.cut_short:
+            warn(f"{self.name}: ends early, after {len(self.timeline)} frames; the recording or the copy was cut short")
         if first.interlaced_frame:
             warn(f"{self.name}: is interlaced, so moving objects look combed; deinterlace it for the best result")
-        if self.times is None and not stretch.fps:
+        if self.timeline.times is None and not stretch.fps:
             warn(f"{self.name}: has no timestamps, so times are left empty; give --fps")
+        self._distrust_false_keys()
 
     @property
     def count(self) -> int:
@@ -56,111 +56,102 @@ class VideoFile(FrameSource):
     @property
     def rate(self) -> float | None:
         """The stated rate, or the file's mean one."""
-        return self.stretch.rate(self.times)
+        return self.stretch.rate(self.timeline.times)
 
     def __iter__(self) -> Iterator[Frame]:
-        index = key = max((key for key in self.keys if key <= self.wanted.start), default=0)
-        damaged, lost = False, []
-        for picture in self._decoded(range(self.keys[key] if key else 0, self.packet_count)):
-            if picture is None:
-                damaged = True
-                continue
-            if self.stamps_tell_order and picture.pts is not None and picture.pts < self.stamps[key]:
-                continue  # stored after the key frame but shown before it
-            stamped = self._index_of(picture, index)
-            lost += [missing for missing in range(index, stamped) if missing in self.wanted]
-            index = stamped
-            if index >= self.wanted.stop:
-                break
-            if index >= self.wanted.start:
-                yield self._frame(index, picture)
-            index += 1
-        lost += range(max(index, self.wanted.start), self.wanted.stop)
-        if lost and not (self.cut_short and lost == [self.length - 1]):
-            warn(f"{self.name}: is damaged; {len(lost)} of its frames can't be decoded, from frame {lost[0]} on")
-        elif damaged and not lost:
-            warn(f"{self.name}: is damaged, so some frames may be wrong")
+        part = self.timeline.part(self.wanted)
+        yield from self._numbered(part, self._pictures_at(part.packets))
+
+    def in_parts(self, work: Callable[[Iterable[Frame]], Iterable[T]]) -> Iterator[T]:
+        """Give each core a decoder and a part of its own, which costs less than sharing out every frame."""
+        parts = self.timeline.parts(self.wanted)
+        if len(parts) < max(cores(), 2):
+            yield from work(self)
+            return
+        decoders: SimpleQueue[av.VideoStream] = SimpleQueue()
+
+        def work_on(job: tuple[Part, list[Packet]]) -> list[T]:
+            decoder = decoders.get()
+            try:
+                return list(work(self._numbered(job[0], _decoded(decoder, job[1]))))
+            finally:
+                decoder.codec_context.flush_buffers()
+                decoders.put(decoder)
+
+        with ExitStack() as stack:
+            for _ in range(cores()):
+                decoder = stack.enter_context(self._opened(threads=1))
+                _prime(decoder, next(packets_of(decoder)))
+                decoders.put(decoder)
+            jobs = _with_packets(parts, packets_of(stack.enter_context(self._opened())))
+            for results in stack.enter_context(closing(thread_map(work_on, jobs))):
+                yield from results
 
     def sample(self, most: int) -> Iterable[Frame]:
         """Return key frames alone if there are enough all through the stretch, as they decode by themselves."""
-        keys = [key for key in self.keys if key in self.wanted]
-        longest_gap = np.diff([self.wanted.start, *keys, self.wanted.stop]).max()
-        if longest_gap * _ENOUGH_KEYS * most <= self.count:
+        keys = [key for key in self.timeline.keys.tolist() if key in self.wanted]
+        if np.diff([self.wanted.start, *keys, self.wanted.stop]).max() * _ENOUGH_KEYS * most <= self.count:
             indices = [keys[place] for place in evenly(len(keys), most)]
-            pictures = list(filter(None, self._decoded(sorted(self.keys[index] for index in indices))))
-            # Some streams mark frames as key that only begin a gradual refresh.
-            if len(pictures) == len(indices) and all(picture.pict_type == PictureType.I for picture in pictures):
-                pictures.sort(key=lambda picture: picture.pts or 0)
+            if pictures := self._key_pictures(indices):
                 return map(self._frame, indices, pictures)
         chosen = {self.wanted[place] for place in evenly(self.count, most)}
-        return (frame for frame in self if frame.index in chosen)
+        return self.in_parts(lambda frames: (frame for frame in frames if frame.index in chosen))
+
+    def _key_pictures(self, indices: list[int]) -> list[av.VideoFrame]:
+        """Return the pictures of these key frames, or none unless each really stands alone."""
+        pictures = list(filter(None, self._pictures_at(sorted(self.timeline.places[indices].tolist()))))
+        alone = len(pictures) == len(indices) and all(picture.pict_type == PictureType.I for picture in pictures)
+        return sorted(pictures, key=lambda picture: picture.pts or 0) if alone else []
+
+    def _distrust_false_keys(self) -> None:
+        """Some streams mark frames as key that only begin a gradual refresh. They are decoded from the start."""
+        if len(self.timeline.keys) > 1 and not self._key_pictures([int(self.timeline.keys[1])]):
+            self.timeline.keys = self.timeline.keys[:1]
+
+    def _numbered(self, part: Part, pictures: Iterable[av.VideoFrame | None]) -> Iterator[Frame]:
+        expected, missing, damaged = part.key, set(part.frames), False
+        for picture in pictures:
+            if picture is None:
+                damaged = True
+                continue
+            index = self.timeline.index_of(picture.pts, expected)
+            if index >= part.frames.stop:
+                break
+            if index >= expected:  # others are stored after the key frame but shown before it
+                expected = index + 1
+                if index in missing:
+                    missing.remove(index)
+                    yield self._frame(index, picture)
+        if missing - {len(self.timeline) - 1 if self.timeline.cut_short else -1}:
+            warn(
+                f"{self.name}: is damaged; {len(missing)} of its frames can't be decoded, from frame {min(missing)} on"
+            )
+        elif damaged and not missing:
+            warn(f"{self.name}: is damaged, so some frames may be wrong")
 
     def _frame(self, index: int, picture: av.VideoFrame) -> Frame:
         if (picture.width, picture.height) != self.size:
             raise InputError(
-                f"{self.name}: changes size at frame {index}, to {picture.width}×{picture.height}; "
-                "take each part by itself with --start and --stop"
+                f"{self.name}: changes size from {self.size[0]}×{self.size[1]} to {picture.width}×{picture.height} "
+                f"by frame {index}; save each part as a file of its own"
             )
-        return DecodedFrame(index, self.stretch.time_of(index, self.times), picture, self.display)
+        return DecodedFrame(index, self.stretch.time_of(index, self.timeline.times), picture, self.display)
 
-    def _index_of(self, picture: av.VideoFrame, expected: int) -> int:
-        """Return a picture's number by its stamp, which stays true after lost frames."""
-        if not self.stamps_tell_order or picture.pts is None:
-            return expected
-        if expected < self.length and self.stamps[expected] == picture.pts:
-            return expected
-        return max(expected, int(np.searchsorted(self.stamps, picture.pts)))
+    def _pictures_at(self, places: Sequence[int]) -> Iterator[av.VideoFrame | None]:
+        """Decode the packets at these rising places."""
+        with self._opened() as stream:
 
-    def _read_index(self, container: InputContainer, stream: av.VideoStream) -> None:
-        packets = [(p.pts, p.is_keyframe, p.is_discard) for p in _packets(container, stream)]
-        shown = [(stamp, key, place) for place, (stamp, key, hidden) in enumerate(packets) if not hidden]
-        stamped = [packet for packet in shown if packet[0] is not None]
-        timed = bool(stamped) and av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
-        if timed:
-            shown = stamped  # the others are second fields
-        stamps = np.array([stamp for stamp, _, _ in shown] if timed else range(len(shown)), np.int64)
-        self.stamps = np.sort(stamps)
-        self.length = len(stamps)
-        self.times = (self.stamps - self.stamps[0]) * float(stream.time_base or 0) if timed else None
-        # AVI stamps packets in the order stored, which for H.264 with B-frames is not the order shown.
-        reordered = stream.codec_context.has_b_frames and container.format.name == "avi"
-        self.stamps_tell_order = timed and not reordered and len(np.unique(stamps)) == len(stamps)
-        ranks = np.argsort(np.argsort(stamps, kind="stable")).tolist()
-        self.keys = {rank: place for rank, (_, key, place) in zip(ranks, shown, strict=True) if key}
-        """The place among the packets of each key frame."""
-        self.packet_count = len(packets)
+            def chosen() -> Iterator[Packet]:
+                for place, packet in enumerate(islice(packets_of(stream), places[-1] + 1)):
+                    if place in places:
+                        yield packet
+                    elif place == 0:
+                        _prime(stream, packet)
 
-    def _warn_if_cut_short(self, stream: av.VideoStream) -> None:
-        self.cut_short = False
-        if self.times is None or self.length < 2:
-            return
-        if "DURATION" in stream.metadata:  # Matroska's tag, as hours:minutes:seconds
-            hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
-            end = 3600 * hours + 60 * minutes + seconds
-            self.cut_short = end - float(self.stamps[-1] * (stream.time_base or 0)) > 3 * np.diff(self.times).max()
-        else:  # AVI counts a repeated frame, which has a stamp and no packet
-            self.cut_short = stream.frames > max(self.packet_count, self._stamps_spanned(stream))
-        if self.cut_short:
-            warn(f"{self.name}: ends early, after {self.length} frames; the recording or the copy was cut short")
-
-    def _stamps_spanned(self, stream: av.VideoStream) -> int:
-        one_tick_a_frame = stream.container.format.name == "avi"
-        return int(self.stamps[-1] - self.stamps[0]) + 2 if one_tick_a_frame else 0
-
-    def _decoded(self, places: Sequence[int]) -> Iterator[av.VideoFrame | None]:
-        """Decode the packets at these rising places. None stands for one that is damaged."""
-        with self._opened() as (container, stream):
-            stream.thread_type = "AUTO"
-            for place, packet in enumerate(islice(_packets(container, stream), places[-1] + 1 if places else 0)):
-                if place in places:
-                    yield from _pictures_in(packet, stream)
-                elif place == 0:  # it may name the encoder, whose faults the decoder has to know of
-                    list(chain(_pictures_in(packet, stream), _pictures_in(None, stream)))
-                    stream.codec_context.flush_buffers()
-            yield from _pictures_in(None, stream)
+            yield from _decoded(stream, chosen())
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    def _opened(self, threads: int = 0) -> Iterator[av.VideoStream]:
         try:
             # The prefix and the list keep a name from being taken for a URL, and a playlist from opening one.
             container = av.open(f"file:{self.path}", metadata_errors="ignore", options={"protocol_whitelist": "file"})
@@ -170,19 +161,33 @@ class VideoFile(FrameSource):
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.codec_context is None or stream.name in _TEXT_CODECS:
                 raise InputError(f"{self.name}: holds no video that can be decoded")
-            yield container, stream
+            stream.thread_type, stream.thread_count = "AUTO", threads
+            yield stream
 
 
-def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
-    try:
-        yield from (packet for packet in container.demux(stream) if packet.size)
-    except av.FFmpegError:
-        return  # the file breaks off; its declared length tells the user so
+def _decoded(stream: av.VideoStream, packets: Iterable[Packet]) -> Iterator[av.VideoFrame | None]:
+    """Decode packets, then drain the decoder. None stands for a packet that is damaged."""
+    for packet in chain(packets, [None]):
+        try:
+            yield from stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            yield None
 
 
-def _pictures_in(packet: "Packet | None", stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
-    """Decode a packet, or with None drain the decoder."""
-    try:
-        yield from stream.codec_context.decode(packet)
-    except av.FFmpegError:
-        yield None
+def _prime(stream: av.VideoStream, first: Packet) -> None:
+    """Show a decoder the first packet, which may name the encoder whose faults it has to allow for."""
+    deque(_decoded(stream, [first]), 0)
+    stream.codec_context.flush_buffers()
+
+
+def _with_packets(parts: Iterable[Part], packets: Iterator[Packet]) -> Iterator[tuple[Part, list[Packet]]]:
+    """Deal out the packets in one pass. Neighbouring parts may share a few."""
+    held: list[Packet] = []
+    read = 0
+    for part in parts:
+        start, stop = part.packets.start, part.packets.stop
+        held = held[len(held) - max(read - start, 0) :] + list(
+            islice(packets, max(start - read, 0), max(stop - read, 0))
+        )
+        read = max(read, stop)
+        yield part, held[: stop - start]

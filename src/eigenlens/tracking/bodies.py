@@ -103,8 +103,8 @@ def learn_habits(habits: Record, body: Record, x: float, y: float, angle: float)
 
 
 @helper
-def learn_shape(body: Record, seen: Record, cover: Array) -> None:
-    """Update an object's size and outline from a sighting of it alone."""
+def learn_size(body: Record, seen: Record) -> float:
+    """Update an object's size from a sighting of it alone, and return the weight that the sighting was given."""
     body.clean += 1
     body.shared = 0
     if not seen.at_border:
@@ -113,10 +113,16 @@ def learn_shape(body: Record, seen: Record, cover: Array) -> None:
     elif body.whole == 0 or seen.area > body.area:  # still coming into view
         rate = 0.7 if body.clean > 1 else 1.0
     else:
-        return
+        rate = 0.0
     body.length += rate * (seen.length - body.length)
     body.width += rate * (seen.width - body.width)
     body.area += rate * (seen.area - body.area)
+    return rate
+
+
+@helper
+def learn_outline(body: Record, cover: Array, rate: float) -> None:
+    """Update an object's outline from the cells of its patch that it covers."""
     for row in range(ALONG):
         for column in range(ACROSS):
             body.outline[row, column] += rate * (cover[row, column] - body.outline[row, column])

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.jit import helper
+from eigenlens.jit import array_helper, helper
 from eigenlens.pca.plane import CLOUD, Record, ellipse, merge
 from eigenlens.tracking.bodies import ACROSS, ALONG, SPAN_ACROSS, SPAN_ALONG, cell_place, expected, slip_scale, wrapped
 from eigenlens.tracking.runs import unpack
@@ -38,7 +38,7 @@ class Canvas(NamedTuple):
     cell: float
 
 
-@helper
+@array_helper
 def canvas_of(blob: Record, runs: Array, narrowest: float, shape: tuple[int, int]) -> Canvas:
     """Draw a blob, with a rim of two cells."""
     extent = max(blob.right - blob.left, blob.bottom - blob.top)
@@ -136,7 +136,7 @@ def _climb(canvas: Canvas, body: Record, pose: Pose, habits: Record, stride: flo
     return best, pose
 
 
-@helper
+@array_helper
 def unclaimed(canvas: Canvas, x: float, y: float, reach: float) -> tuple[float, Pose]:
     """Return the area and pose of what no outline covers of the blob, within `reach` of a point."""
     cloud = np.zeros(1, CLOUD)[0]
@@ -150,7 +150,7 @@ def unclaimed(canvas: Canvas, x: float, y: float, reach: float) -> tuple[float, 
     return cloud.weight * canvas.cell**2, pose
 
 
-@helper
+@array_helper
 def _place(canvas: Canvas, body: Record, pose: Pose, habits: Record) -> Pose:
     """Return the best pose near `pose`, or near whatever is left uncovered if that is much."""
     best, pose = _climb(canvas, body, pose, habits, 0.08)
@@ -164,7 +164,7 @@ def _place(canvas: Canvas, body: Record, pose: Pose, habits: Record) -> Pose:
     return pose
 
 
-@helper
+@array_helper
 def arrange(canvas: Canvas, bodies: Array, members: Array, poses: Array, habits: Record) -> None:
     """Improve the `poses` of some of `bodies`, which lie on the canvas in those poses before and after."""
     for _ in range(3):

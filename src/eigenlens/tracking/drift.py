@@ -7,34 +7,33 @@ from eigenlens.frames import Array
 
 _SIDE = 256  # pixels; pictures are reduced to about this
 _LEAST_SHIFT, _LEAST_PEAK = 0.3, 0.1  # reduced pixels, and the share of the correlation in its peak
-_LONGEST_PAUSE = 128  # frames
+_PAUSES = (4, 24, 250)  # frames
 _REACH = 0.9  # lengths from an object's centre, within which its legs and wings lie
 
 
 class Drift:
-    """Adds up the ground's shifts from frame to frame. While there are none it looks ever more rarely."""
+    """Measures the ground's shift from frame to frame. While there is none it looks ever more rarely."""
 
     def __init__(self) -> None:
-        self.total = 0j
-        """The shift so far, as ``x + iy``."""
         self._detail: Array | None = None
-        self._pause, self._wait = 1, 0
+        self._stills = self._wait = 0
 
-    def update(self, luma: Array, sightings: Array) -> None:
-        """Take the next frame with its objects."""
+    def shift(self, luma: Array, sightings: Array) -> complex:
+        """Take the next frame with its objects, and return the shift since the one before, as ``x + iy``."""
         self._wait -= 1
-        if self._wait > 0 or min(luma.shape) < _SIDE // 8:
-            return
+        if self._wait >= 0 or min(luma.shape) < _SIDE // 8:
+            return 0j
         step = max(min(luma.shape) // _SIDE, 1)
         earlier, self._detail = self._detail, _ground_detail(luma, sightings, step)
-        if earlier is not None:
-            (x, y), peak = cv2.phaseCorrelate(earlier, self._detail)
-            if np.hypot(x, y) > _LEAST_SHIFT and peak > _LEAST_PEAK:
-                self.total += step * complex(x, y)
-                self._pause = 1
-            else:
-                self._pause = min(2 * self._pause, _LONGEST_PAUSE)
-                self._wait, self._detail = self._pause // 2, self._detail if self._pause < 4 else None
+        if earlier is None:
+            return 0j
+        (x, y), peak = cv2.phaseCorrelate(earlier, self._detail)
+        if np.hypot(x, y) > _LEAST_SHIFT and peak > _LEAST_PEAK:
+            self._stills = 0
+            return step * complex(x, y)
+        self._wait, self._detail = _PAUSES[min(self._stills, len(_PAUSES) - 1)], None
+        self._stills += 1
+        return 0j
 
 
 def _ground_detail(luma: Array, sightings: Array, step: int) -> Array:

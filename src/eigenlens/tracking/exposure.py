@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.jit import helper, kernel
+from eigenlens.jit import array_helper, helper, kernel
 from eigenlens.tracking.levels import Picture
 
 _GRID_ROWS, _GRID_COLUMNS = 20, 32
@@ -35,7 +35,7 @@ def _probe(plane: Array, index: int) -> float:
     return float(plane[y, (2 * column + 1) * plane.shape[1] // (2 * _GRID_COLUMNS)])
 
 
-@helper
+@array_helper
 def _probes(plane: Array) -> Array:
     values = np.empty(_GRID_ROWS * _GRID_COLUMNS if plane.size else 0)
     for index in range(len(values)):
@@ -49,7 +49,7 @@ def probes(picture: Picture) -> tuple[Array, Array, Array]:
     return _probes(picture.luma), _probes(picture.blue), _probes(picture.red)
 
 
-@helper
+@array_helper
 def _median_excess(seen: Array, known: Array, scale: float) -> float:
     """Return the median of ``known - seen * scale``, to a whole level."""
     counts = np.zeros(1280, np.int64)
@@ -62,7 +62,7 @@ def _median_excess(seen: Array, known: Array, scale: float) -> float:
     return level - 1024.0
 
 
-@helper
+@array_helper
 def _fit_gain(seen: Array, known: Array) -> tuple[float, float]:
     """Fit ``seen = gain * known + offset`` robustly. On plain ground the change is taken to be mostly gain."""
     level = 0.0

@@ -3,22 +3,21 @@
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.jit import helper, kernel
+from eigenlens.jit import array_helper, helper, kernel
 from eigenlens.pca.plane import CLOUD, Record, ellipse, merge
 from eigenlens.tracking.bodies import (
-    ACROSS,
-    ALONG,
     BODY,
     SIGHTING,
     TRUSTED,
     expected,
     learn_habits,
-    learn_shape,
+    learn_outline,
+    learn_size,
     move,
     wrapped,
 )
 from eigenlens.tracking.contact import arrange, canvas_of, gain, lay, misfit, pose_at, seed, shape_as_ellipse
-from eigenlens.tracking.patches import View, add_cover, agreement, describe, turn_round
+from eigenlens.tracking.patches import Detected, agreement, turn_round
 from eigenlens.tracking.sizes import Sizes
 
 _PATIENCE = 8  # frames that a missing object is waited for; longer gaps are bridged afterwards
@@ -39,23 +38,23 @@ def assign(bodies: Array, gains: Array, rows: Array, seats: Array, blob_of: Arra
 
 
 @kernel
-def advance(bodies: Array, state: Array, view: View, sizes: Sizes, frame: int) -> tuple[Array, Array]:
+def advance(bodies: Array, state: Array, found: Detected, sizes: Sizes, frame: int) -> tuple[Array, Array]:
     """Return the objects that are still followed after this frame, and their sightings in it."""
-    habits, blobs = state[0], view.blobs
+    habits, blobs = state[0], found.blobs
     _drop_fragments(bodies, blobs, sizes)
     owners = _owners(bodies, len(blobs))
     _gather_pieces(bodies, blobs, owners, sizes)
-    bodies = _with_newcomers(bodies, owners, view, sizes, habits)
+    bodies = _with_newcomers(bodies, owners, found, sizes, habits)
     sightings = np.zeros(len(bodies), SIGHTING)
-    patches = np.empty((2, ALONG, ACROSS), np.float32)
-    members = np.empty(len(bodies), np.int64)
+    chosen = np.empty(max(len(bodies), len(blobs)), np.int64)
     for index in range(len(bodies)):
         body = bodies[index]
         if body.blob >= 0 and owners[body.blob] == index:
-            _see_alone(body, sightings[index], owners, index, view, habits, patches)
+            sightings[index] = found.sightings[body.blob]
+            _see_alone(body, sightings[index], _where(owners, index, chosen), found, sizes, habits)
     for place in range(len(blobs)):
         if owners[place] == _CROWDED:
-            _see_together(bodies, _on_blob(bodies, place, members), sightings, view, habits)
+            _see_together(bodies, _where(bodies.blob, place, chosen), sightings, found, sizes, habits)
 
     seen = kept = 0
     for index in range(len(bodies)):
@@ -72,16 +71,17 @@ def advance(bodies: Array, state: Array, view: View, sizes: Sizes, frame: int) -
     return bodies[:kept], sightings[:seen]
 
 
-@helper
-def _on_blob(bodies: Array, place: int, members: Array) -> Array:
+@array_helper
+def _where(values: Array, wanted: int, room: Array) -> Array:
+    """Return the indices of the values that are the one wanted, written to the start of `room`."""
     count = 0
-    for index in range(len(bodies)):
-        members[count] = index
-        count += bodies[index].blob == place
-    return members[:count]
+    for index in range(len(values)):
+        room[count] = index
+        count += values[index] == wanted
+    return room[:count]
 
 
-@helper
+@array_helper
 def _owners(bodies: Array, count: int) -> Array:
     """Return for each blob the one object on it, or that it is free or crowded."""
     owners = np.full(count, _FREE)
@@ -132,22 +132,22 @@ def _gather_pieces(bodies: Array, blobs: Array, owners: Array, sizes: Sizes) -> 
                 area += blobs[place].weight
 
 
-@helper
-def _with_newcomers(bodies: Array, owners: Array, view: View, sizes: Sizes, habits: Record) -> Array:
+@array_helper
+def _with_newcomers(bodies: Array, owners: Array, found: Detected, sizes: Sizes, habits: Record) -> Array:
     """Return the objects with one more for each free blob, or several if it is too large and they fit it better."""
     room = 0
     for place in range(len(owners)):
-        if owners[place] == _FREE and view.blobs[place].weight >= sizes.min_area:
-            room += 1 if view.blobs[place].weight <= sizes.max_area else _MOST_IN_NEW_BLOB
+        if owners[place] == _FREE and found.blobs[place].weight >= sizes.min_area:
+            room += 1 if found.blobs[place].weight <= sizes.max_area else _MOST_IN_NEW_BLOB
     if room == 0:
         return bodies
     count, grown = len(bodies), np.zeros(len(bodies) + room, BODY)
     for index in range(count):
         grown[index] = bodies[index]
     for place in range(len(owners)):
-        blob = view.blobs[place]
+        blob = found.blobs[place]
         if owners[place] == _FREE and blob.weight >= sizes.min_area:
-            born = 1 if blob.weight <= sizes.max_area else _divide(grown[count:], blob, view, sizes, habits)
+            born = 1 if blob.weight <= sizes.max_area else _divide(grown[count:], blob, found, sizes, habits)
             owners[place] = count if born == 1 else _CROWDED
             for body in grown[count : count + born]:
                 body.id, body.blob = habits.next_id, place
@@ -156,12 +156,12 @@ def _with_newcomers(bodies: Array, owners: Array, view: View, sizes: Sizes, habi
     return grown[:count]
 
 
-@helper
-def _divide(fresh: Array, blob: Record, view: View, sizes: Sizes, habits: Record) -> int:
+@array_helper
+def _divide(fresh: Array, blob: Record, found: Detected, sizes: Sizes, habits: Record) -> int:
     """Return how many typical objects explain a new blob best. If more than one, the first of `fresh` are they."""
     if blob.weight > _MOST_IN_NEW_BLOB * sizes.area:
         return 1
-    canvas = canvas_of(blob, view.runs, sizes.area / sizes.length, view.ground.luma.shape)
+    canvas = canvas_of(blob, found.runs, sizes.area / sizes.length, (sizes.frame_height, sizes.frame_width))
     shape_as_ellipse(fresh[0], blob.length, np.pi / 4 * blob.length * blob.width)
     lay(canvas, fresh[0], (blob.x, blob.y, blob.angle), 1.0)
     as_one, cost = misfit(canvas), 0.12 * sizes.area / canvas.cell**2  # what each further object must explain
@@ -172,7 +172,7 @@ def _divide(fresh: Array, blob: Record, view: View, sizes: Sizes, habits: Record
     for count in range(1, min(int(1.2 * blob.weight / sizes.area + 0.55), _MOST_IN_NEW_BLOB) + 1):
         body = fresh[count - 1]
         shape_as_ellipse(body, sizes.length, sizes.area)
-        poses[count - 1, 0], poses[count - 1, 1], poses[count - 1, 2] = seed(canvas, body, blob, view.runs, habits)
+        poses[count - 1, 0], poses[count - 1, 1], poses[count - 1, 2] = seed(canvas, body, blob, found.runs, habits)
         lay(canvas, body, pose_at(poses, count - 1), 1.0)
         arrange(canvas, fresh, members[:count], poses, habits)
         if misfit(canvas) + cost > least:
@@ -184,55 +184,61 @@ def _divide(fresh: Array, blob: Record, view: View, sizes: Sizes, habits: Record
 
 
 @helper
-def _border_gap(blob: Record, view: View) -> int:
-    height, width = view.ground.luma.shape
-    return min(blob.left, blob.top, width - 1 - blob.right, height - 1 - blob.bottom)
+def _border_gap(blob: Record, sizes: Sizes) -> int:
+    return min(blob.left, blob.top, sizes.frame_width - 1 - blob.right, sizes.frame_height - 1 - blob.bottom)
 
 
-@helper
-def _see_alone(
-    body: Record, seen: Record, owners: Array, index: int, view: View, habits: Record, patches: Array
-) -> None:
-    """Measure an object from the blobs that it alone owns."""
-    blobs, cloud, cover = view.blobs, np.zeros(1, CLOUD)[0], patches[0]
-    gap = _border_gap(blobs[body.blob], view)
-    for place in range(len(blobs)):
-        if owners[place] == index:
-            blob = blobs[place]
-            merge(cloud, blob.weight, blob.x, blob.y, blob.xx, blob.xy, blob.yy)
-            gap = min(gap, _border_gap(blob, view))
-    length, width, axis = ellipse(cloud)
-    seen.x, seen.y, seen.area, seen.length, seen.width = cloud.x, cloud.y, cloud.weight, length, width
+@array_helper
+def _see_alone(body: Record, seen: Record, owned: Array, found: Detected, sizes: Sizes, habits: Record) -> None:
+    """Complete the sighting of an object from the blobs that it alone owns, and learn from it."""
+    cover, gap = found.covers[body.blob], sizes.frame_width
+    for place in owned:
+        gap = min(gap, _border_gap(found.blobs[place], sizes))
+    if len(owned) > 1:
+        _unite(seen, owned, found)
     # A part that is like the ground, such as a window, may lie between the border and what shows.
     seen.at_border = gap <= _UNSEEN_END * body.length * max(1 - seen.area / max(body.area, 1.0), 0.0)
-    seen.angle = wrapped(body.angle + wrapped(2 * (axis - body.angle)) / 2)
-    cover.fill(0)
-    for place in range(len(blobs)):
-        if owners[place] == index:
-            add_cover(cover, seen, blobs[place], view.runs)
-    if body.clean and np.cos(seen.angle - body.angle) + 1.5 * agreement(cover, body.outline) < 0:
+    likeness = agreement(cover, body.outline) if len(owned) == 1 else 0.0
+    if body.clean + body.shared and np.cos(seen.angle - body.angle) + 1.5 * likeness < 0:
         turn_round(seen, cover)
-    describe(seen, cover, patches[1], view)
     if body.clean > 1 and body.shared == 0 and body.missed == 0:
         learn_habits(habits, body, seen.x, seen.y, seen.angle)
-    move(body, seen.x, seen.y, seen.angle, body.shared == 0)
-    learn_shape(body, seen, cover)
+    move(body, seen.x, seen.y, wrapped(seen.angle), body.shared == 0)
+    rate = learn_size(body, seen)
+    learn_outline(body, cover, rate if len(owned) == 1 else 0.0)
 
 
-@helper
-def _see_together(bodies: Array, members: Array, sightings: Array, view: View, habits: Record) -> None:
+@array_helper
+def _unite(seen: Record, owned: Array, found: Detected) -> None:
+    """Make one sighting of several pieces. How its ends differ is not known."""
+    cloud = np.zeros(1, CLOUD)[0]
+    for place in owned:
+        blob = found.blobs[place]
+        merge(cloud, blob.weight, blob.x, blob.y, blob.xx, blob.xy, blob.yy)
+        for index in range(len(seen.looks)):
+            seen.looks[index] += blob.weight / cloud.weight * (found.sightings[place].looks[index] - seen.looks[index])
+    seen.x, seen.y, seen.area, seen.taper = cloud.x, cloud.y, cloud.weight, 0.0
+    seen.length, seen.width, seen.angle = ellipse(cloud)
+    for index in range(len(seen.lopsided)):
+        seen.lopsided[index] = 0
+
+
+@array_helper
+def _see_together(
+    bodies: Array, members: Array, sightings: Array, found: Detected, sizes: Sizes, habits: Record
+) -> None:
     """Place the objects that share a blob. One that ends up mostly off it is not there after all."""
-    blob, narrowest = view.blobs[bodies[members[0]].blob], np.inf
+    blob, narrowest = found.blobs[bodies[members[0]].blob], np.inf
     for index in members:
         narrowest = min(narrowest, bodies[index].width)
-    canvas = canvas_of(blob, view.runs, narrowest, view.ground.luma.shape)
+    canvas = canvas_of(blob, found.runs, narrowest, (sizes.frame_height, sizes.frame_width))
     poses = np.empty((len(members), 3))
     for place in range(len(members)):
         body = bodies[members[place]]
         (poses[place, 0], poses[place, 1]), poses[place, 2] = expected(body), body.angle
         lay(canvas, body, pose_at(poses, place), 1.0)
     arrange(canvas, bodies, members, poses, habits)
-    height, width = view.ground.luma.shape
+    height, width = sizes.frame_height, sizes.frame_width
     for place in range(len(members)):
         body, seen = bodies[members[place]], sightings[members[place]]
         x, y, angle = pose_at(poses, place)
@@ -246,4 +252,4 @@ def _see_together(bodies: Array, members: Array, sightings: Array, view: View, h
         reach_x = np.hypot(body.length * np.cos(angle), body.width * np.sin(angle)) / 2
         reach_y = np.hypot(body.length * np.sin(angle), body.width * np.cos(angle)) / 2
         near = min(min(x, width - 1 - x) - reach_x, min(y, height - 1 - y) - reach_y) < 1
-        seen.at_border = near and _border_gap(blob, view) == 0
+        seen.at_border = near and _border_gap(blob, sizes) == 0

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.jit import helper, kernel
+from eigenlens.jit import array_helper, helper, kernel
 from eigenlens.tracking.exposure import Exposure
 from eigenlens.tracking.levels import Picture, frozen
 from eigenlens.tracking.runs import ROW
@@ -139,7 +139,7 @@ def _spans_of(near: Array, spans: Array, width: int) -> int:
     return ends
 
 
-@helper
+@array_helper
 def _doubled(values: Array) -> Array:
     longer = np.empty(2 * len(values), np.int64)
     for index in range(len(values)):

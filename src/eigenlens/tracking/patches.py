@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.jit import helper
+from eigenlens.jit import helper, kernel
 from eigenlens.pca.plane import Record
-from eigenlens.tracking.bodies import ACROSS, ALONG, LOOKS, cell_place
+from eigenlens.tracking.bodies import ACROSS, ALONG, LOOKS, SIGHTING, cell_place
 from eigenlens.tracking.exposure import Exposure
 from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.levels import COLOUR_WEIGHT, Picture
@@ -19,36 +19,53 @@ LOPSIDED_UNIT = 64
 _FAINTEST = 0.4  # of the margin; less than this is noise, or a shadow that the margin shuts out
 
 
-class View(NamedTuple):
-    """A frame, and all that was found in it."""
+class Detected(NamedTuple):
+    """A frame's `BLOB` records and their runs. Each blob has the sighting it would be alone, and the cells it covers."""
 
-    picture: Picture
-    ground: Picture
-    margins: Margins
-    exposure: Exposure
     blobs: Array
     runs: Array
+    sightings: Array
+    covers: Array
+
+
+@kernel
+def measure_blobs(
+    blobs: Array, runs: Array, least: float, picture: Picture, ground: Picture, margins: Margins, exposure: Exposure
+) -> Detected:
+    """Measure each blob that has at least this area, and leave out the others."""
+    count = 0
+    for place in range(len(blobs)):
+        blobs[count] = blobs[place]
+        count += blobs[count].weight >= least
+    sightings, covers = np.zeros(count, SIGHTING), np.zeros((count, ALONG, ACROSS), np.uint8)
+    strength, row_starts = np.empty((ALONG, ACROSS), np.float32), np.empty(len(ground.luma) + 1, np.int64)
+    for place in range(count):
+        blob, seen = blobs[place], sightings[place]
+        seen.x, seen.y, seen.area = blob.x, blob.y, blob.weight
+        seen.length, seen.width, seen.angle = blob.length, blob.width, blob.angle
+        _trace(seen, covers[place], blob, runs, row_starts)
+        _describe(seen, covers[place], strength, picture, ground, margins, exposure)
+    return Detected(blobs[:count], runs, sightings, covers)
 
 
 @helper
-def add_cover(cover: Array, seen: Record, blob: Record, runs: Array) -> None:
-    """Mark the cells of a sighting's patch that lie on `blob`, and add the blob's part of the sighting's taper."""
+def _trace(seen: Record, cover: Array, blob: Record, runs: Array, row_starts: Array) -> None:
+    """Find a blob's taper, and mark the cells of its patch that lie on it."""
     cos, sin = np.cos(seen.angle), np.sin(seen.angle)
-    row_starts = np.empty(blob.bottom - blob.top + 2, np.int64)
-    cubes, row_starts[-1] = 0.0, blob.last
+    cubes, row_starts[blob.bottom + 1] = 0.0, blob.last
     for run in range(blob.last - 1, blob.first - 1, -1):
         y, start, stop = unpack(runs, run)
-        row_starts[y - blob.top] = run
+        row_starts[y] = run
         count, along = stop - start, ((start + stop - 1) / 2 - seen.x) * cos + (y - seen.y) * sin
         cubes += count * along * (along * along + (cos * count) ** 2 / 4)
-    seen.taper += cubes / seen.area / (seen.length / 4) ** 3
+    seen.taper = cubes / seen.area / (seen.length / 4) ** 3
     for row in range(ALONG):
         for column in range(ACROSS):
             x, y = _pixel_of(seen, row, column, cos, sin)
             if blob.top <= y <= blob.bottom:
-                for run in range(row_starts[y - blob.top], row_starts[y - blob.top + 1]):
+                for run in range(row_starts[y], row_starts[y + 1]):
                     _, start, stop = unpack(runs, run)
-                    cover[row, column] += start <= x < stop
+                    cover[row, column] += (start <= x) & (x < stop)
 
 
 @helper
@@ -60,9 +77,10 @@ def _pixel_of(seen: Record, row: int, column: int, cos: float, sin: float) -> tu
 
 
 @helper
-def describe(seen: Record, cover: Array, strength: Array, view: View) -> None:
+def _describe(
+    seen: Record, cover: Array, strength: Array, picture: Picture, ground: Picture, margins: Margins, exposure: Exposure
+) -> None:
     """Fill in a sighting's contrast, looks and lopsidedness. `strength` is a patch to work in."""
-    picture, ground, exposure = view.picture, view.ground, view.exposure
     height, width = ground.luma.shape
     cos, sin = np.cos(seen.angle), np.sin(seen.angle)
     looks, cells, contrast, lowness = seen.looks, 1e-6, 0.0, 0.0
@@ -72,7 +90,7 @@ def describe(seen: Record, cover: Array, strength: Array, view: View) -> None:
             x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
             luma, blue, red = picture.luma[y, x] * exposure.scale + exposure.shift, 0.0, 0.0
             change = luma - ground.luma[y, x]
-            margin = view.margins.lighter if change > 0 else view.margins.darker
+            margin = margins.lighter if change > 0 else margins.darker
             change = abs(change) if abs(change) > _FAINTEST * margin[min(y, len(margin) - 1), x] else 0.0
             if picture.blue.size:
                 blue = picture.blue[y // 2, x // 2] * exposure.scale + exposure.blue_shift
@@ -113,7 +131,7 @@ def agreement(cover: Array, outline: Array) -> float:
     for row in range(ALONG // 2):
         for column in range(ACROSS):
             known = outline[row, column] - outline[-1 - row, -1 - column]
-            product += known * (cover[row, column] - cover[-1 - row, -1 - column])
+            product += known * (float(cover[row, column]) - float(cover[-1 - row, -1 - column]))
             square += known * known
     return min(max(product / square, -1.0), 1.0)
 
@@ -123,6 +141,8 @@ def turn_round(seen: Record, cover: Array) -> None:
     """Point a sighting, and its patch, the other way."""
     seen.angle += np.pi
     seen.taper = -seen.taper
+    for index in range(len(seen.lopsided)):
+        seen.lopsided[index] = -seen.lopsided[index]
     for row in range(ALONG // 2):
         for column in range(ACROSS):
             cover[row, column], cover[-1 - row, -1 - column] = cover[-1 - row, -1 - column], cover[row, column]

@@ -1,14 +1,17 @@
 """The three stages of tracking, run one after another over a whole video."""
 
+from functools import partial
+
 import numpy as np
 
 from eigenlens.frames import Array, FrameSource
 from eigenlens.progress import Progress, reported
 from eigenlens.tracking.bodies import SIGHTING
 from eigenlens.tracking.calibration import Scene
+from eigenlens.tracking.detector import detect
+from eigenlens.tracking.follower import Follower
 from eigenlens.tracking.refine import FRAME, refine
 from eigenlens.tracking.table import Tracks, tabulate
-from eigenlens.tracking.tracker import Tracker
 
 
 def track_scene(source: FrameSource, scene: Scene, progress: Progress) -> Tracks:
@@ -18,8 +21,9 @@ def track_scene(source: FrameSource, scene: Scene, progress: Progress) -> Tracks
 
 
 def _follow(source: FrameSource, scene: Scene, progress: Progress) -> tuple[Array, Array]:
-    tracker, records, frames = Tracker(scene), bytearray(), []
-    for frame in reported(source, progress, "tracking", source.count):
-        records += tracker.step(frame).tobytes()
-        frames.append((frame.index, frame.time, tracker.drift.total))
+    follower, records, frames, drift = Follower(scene.sizes), bytearray(), [], 0j
+    for detection in reported(source.in_parts(partial(detect, scene)), progress, "tracking", source.count):
+        records += follower.step(detection).tobytes()
+        drift += detection.shift
+        frames.append((detection.frame, detection.time, drift))
     return np.frombuffer(records, SIGHTING), np.array(frames, FRAME)

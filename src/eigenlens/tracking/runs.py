@@ -7,7 +7,7 @@ adding one number, and morphology is merging sorted intervals.
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.jit import helper, kernel
+from eigenlens.jit import array_helper, helper, kernel
 from eigenlens.pca.plane import CLOUD, ellipse, merge_run
 from eigenlens.tracking.spans import ranges
 
@@ -28,7 +28,7 @@ def unpack(runs: Array, index: int) -> tuple[int, int, int]:
     return runs[index, 0] >> ROW_BITS, runs[index, 0] & (ROW - 1), runs[index, 1] & (ROW - 1)
 
 
-@helper
+@array_helper
 def _spread(runs: Array, shift: int) -> Array:
     """Return the union of a mask and its copy moved by `shift`."""
     out = np.empty((2 * len(runs), 2), np.int64)
@@ -48,7 +48,7 @@ def _spread(runs: Array, shift: int) -> Array:
     return out[:count]
 
 
-@helper
+@array_helper
 def _shrink(runs: Array, shift: int) -> Array:
     """Return the intersection of a mask and its copy moved back by `shift`."""
     out = np.empty((2 * len(runs) + 1, 2), np.int64)
@@ -99,7 +99,7 @@ def _root(parents: Array, index: int) -> int:
     return index
 
 
-@helper
+@array_helper
 def _label(runs: Array) -> tuple[Array, int]:
     """Number the 8-connected parts in the order of their first runs."""
     parents = np.empty(len(runs), np.int64)

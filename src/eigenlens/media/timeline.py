@@ -1,0 +1,93 @@
+"""A video stream's table of contents, read from its packets without decoding them.
+
+Passing over packets by this table stands in for seeking, which can land elsewhere than asked.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import av
+import numpy as np
+
+from eigenlens.frames import Array
+
+Packet: TypeAlias = "av.Packet[Any]"
+
+_SHORTEST_PART = 100  # frames, so that starting a decoder costs little beside them
+_HEAVY_PART, _HEAVIEST_PART, _LONGEST_PART = 8e6, 48e6, 2000  # bytes, bytes and frames: several parts are held at once
+
+
+class Part(NamedTuple):
+    """The `frames` that are decoded from the `packets` alone, which begin with the frame `key`."""
+
+    key: int
+    frames: range
+    packets: range
+
+
+def packets_of(stream: av.VideoStream) -> Iterator[Packet]:
+    """Yield a stream's packets, as far as the file can be read."""
+    try:
+        yield from (packet for packet in stream.container.demux(stream) if packet.size)  # type: ignore[attr-defined]
+    except av.FFmpegError:
+        return  # the file breaks off; its declared length tells the user so
+
+
+class Timeline:
+    """For each frame in the order shown: its stamp, its time, and its place among the packets."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        packets = [(p.pts or 0, p.pts is not None, p.is_keyframe, p.is_discard, p.size) for p in packets_of(stream)]
+        stamps, stamped, key, hidden, sizes = np.array(packets, np.int64).reshape(-1, 5).T
+        container = stream.container.format
+        timed = stamped.any() and av.format.Flags.no_timestamps not in av.format.Flags(container.flags)
+        shown = np.flatnonzero((hidden == 0) & (stamped | (not timed)))  # those with no stamp are second fields
+        self.places = shown[np.argsort(stamps[shown], kind="stable")] if timed else shown
+        self.stamps, self.keys = stamps[self.places], np.flatnonzero(key[self.places])
+        self.times: Array | None = (self.stamps - self.stamps[:1]) * float(stream.time_base or 0) if timed else None
+        # AVI stamps packets in the order stored, which with B-frames need not be the order shown.
+        reordered = container.name == "avi" and stream.codec_context.has_b_frames
+        self.stamps_tell_order = bool(timed and not reordered and np.diff(self.stamps).all())
+        self._bytes_before = np.r_[0, sizes.cumsum()]
+        self.cut_short = self._falls_short_of(stream)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def index_of(self, stamp: int | None, expected: int) -> int:
+        """Return the number of the frame with this stamp, which stays true after lost frames."""
+        if not self.stamps_tell_order or stamp is None or (expected < len(self) and self.stamps[expected] == stamp):
+            return expected
+        return int(np.searchsorted(self.stamps, stamp))
+
+    def part(self, frames: range) -> Part:
+        """Return the least that must be decoded for these frames."""
+        key = int(self.keys[self.keys <= frames.start].max(initial=0))
+        last = self.places[key : frames.stop].max() if self.stamps_tell_order else len(self._bytes_before) - 2
+        return Part(key, frames, range(self.places[key] if key else 0, last + 1))
+
+    def parts(self, frames: range) -> list[Part]:
+        """Cut these frames at key frames into parts that are light enough to hold, or else leave them whole."""
+        cuts = [frames.start]
+        for key in self.keys[(self.keys > frames.start) & (self.keys < frames.stop)].tolist():
+            if key - cuts[-1] >= _SHORTEST_PART or self._bytes(self.places[cuts[-1]], self.places[key]) > _HEAVY_PART:
+                cuts.append(key)
+        parts = list(map(self.part, map(range, cuts, [*cuts[1:], frames.stop])))
+        light = all(len(part.frames) <= _LONGEST_PART for part in parts) and all(
+            self._bytes(part.packets.start, part.packets.stop) <= _HEAVIEST_PART for part in parts
+        )
+        return parts if light and self.stamps_tell_order else [self.part(frames)]
+
+    def _bytes(self, start: int, stop: int) -> int:
+        return int(self._bytes_before[stop] - self._bytes_before[start])
+
+    def _falls_short_of(self, stream: av.VideoStream) -> bool:
+        if self.times is None or len(self) < 2:
+            return False
+        if declared := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):  # Matroska's tag
+            end = np.dot([float(part) for part in declared.groups()], (3600, 60, 1))
+            return bool(end - self.stamps[-1] * float(stream.time_base or 0) > 3 * np.diff(self.times).max())
+        if stream.container.format.name == "avi":  # it counts each repeated frame, which has a stamp and no packet
+            return bool(stream.frames > self.stamps[-1] - self.stamps[0] + 2 + np.diff(self.stamps).max())
+        return stream.frames >= len(self._bytes_before)

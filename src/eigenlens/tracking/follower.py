@@ -1,0 +1,30 @@
+"""The second stage: one frame's blobs in, its objects out, with no need of later frames."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from eigenlens.frames import Array
+from eigenlens.tracking.bodies import BODY, HABITS
+from eigenlens.tracking.detector import Detection
+from eigenlens.tracking.following import advance, assign
+from eigenlens.tracking.matching import match_gains
+from eigenlens.tracking.sizes import Sizes
+
+_FIRST_TURN = 0.2  # radians
+
+
+class Follower:
+    """Carries identities from each frame to the next."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        self.sizes = sizes
+        self._bodies = np.zeros(0, BODY)
+        self._habits = np.array([(sizes.max_step / 10, _FIRST_TURN, 0)], HABITS)
+
+    def step(self, detection: Detection) -> Array:
+        """Return a `SIGHTING` for each object in the next frame."""
+        found = detection.found
+        gains, blob_of = match_gains(self._bodies, found.blobs, found.runs, self._habits, self.sizes)
+        assign(self._bodies, gains, *linear_sum_assignment(gains, maximize=True), blob_of)
+        self._bodies, sightings = advance(self._bodies, self._habits, found, self.sizes, detection.frame)
+        return sightings
