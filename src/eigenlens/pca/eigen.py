@@ -1,0 +1,84 @@
+"""The leading eigenpairs of scatter matrices. Leading axes hold separate problems, such as one a channel."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eigenlens.errors import InputError
+from eigenlens.frames import Array
+from eigenlens.pca.chunks import serial_blas
+
+MAX_SIDE = 2**14
+"""The largest scatter matrix that is formed whole. It takes 2 GB, and solving it takes minutes."""
+
+_THREADED_SIDE = 800  # smaller matrices are solved faster on one thread
+_SPARE = 14  # vectors beyond those wanted; the last wanted one settles at a rate set by its gap to the last spare
+_SETTLED = 1e-3  # relative change of an eigenvalue in a step; what remains after it is several times less
+_TIE = 1e-4  # entries this close in size count as equal, so that rounding can't flip a symmetric vector
+
+
+def check_side(side: int, way_out: str) -> None:
+    """Refuse a scatter matrix past the limit."""
+    if side > MAX_SIDE:
+        raise InputError(f"this needs a scatter matrix of side {side:,}, and the limit is {MAX_SIDE:,}; {way_out}")
+
+
+def eigenpairs(scatter: Array) -> tuple[Array, Array]:
+    """Return the eigenvalues, largest first, and the eigenvectors as columns. Those lost in rounding are exactly 0.
+
+    Examples
+    --------
+    >>> eigenpairs(np.ones((2, 2)))[0].tolist()
+    [2.0, 0.0]
+    """
+    with serial_blas(scatter.shape[-1] < _THREADED_SIDE):
+        values, vectors = np.linalg.eigh(scatter)
+    rounding = values[..., -1:] * (scatter.shape[-1] + 8) * np.finfo(scatter.dtype).eps
+    return np.where(values > rounding, values, 0)[..., ::-1], vectors[..., ::-1]
+
+
+def leading_eigenpairs(
+    times: Callable[[Array], Array], shape: tuple[int, int], count: int, precision: float
+) -> tuple[Array, Array]:
+    """Find `count` eigenpairs of ``(problems, side)`` scatter matrices that are known only by ``times(vectors)``.
+
+    This is block Lanczos. It keeps every block, so it needs about half the products of subspace iteration, and it
+    goes on until the eigenvalues have settled as far as the `precision` of the products lets them.
+    """
+    side = shape[1]
+    basis = images = np.empty((*shape, 0))
+    block = np.random.default_rng(0).standard_normal((*shape, count + _SPARE))
+    before = np.full(count, np.inf)
+    while True:
+        block = _orthonormal_to(basis, block[..., : side - basis.shape[-1]])
+        basis, block = np.concatenate([basis, block], axis=-1), times(block)
+        images = np.concatenate([images, block], axis=-1)
+        with serial_blas():
+            values, mixes = eigenpairs(images.mT @ basis)
+        values = values[..., :count]
+        if basis.shape[-1] == side or np.all(
+            np.abs(values - before) <= _SETTLED * values + precision * values[..., :1]
+        ):
+            return values, basis @ mixes[..., :count]
+        before = values
+
+
+@serial_blas()
+def _orthonormal_to(basis: Array, block: Array) -> Array:
+    for _ in range(2):  # once is not enough where the block lies almost within the basis
+        block = np.linalg.qr(block - basis @ (basis.mT @ block)).Q
+    return block
+
+
+def count_for(share: float, values: Array, total: float) -> int:
+    """Return the fewest of the falling `values` that add up to `share` of `total`, or one more than all of them."""
+    return int(np.searchsorted(np.cumsum(values), share * total * (1 - 1e-12))) + 1
+
+
+def fix_signs(rows: Array) -> Array:
+    """Turn each row, in place, so that its largest entry is positive."""
+    for row in rows:
+        sizes = np.abs(row)
+        if row[np.argmax(sizes >= sizes.max() * (1 - _TIE))] < 0:
+            row *= -1
+    return rows

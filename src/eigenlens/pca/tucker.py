@@ -1,0 +1,135 @@
+"""Multilinear PCA: one orthonormal factor for each mode of a tensor sample."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from eigenlens.frames import Array
+from eigenlens.pca.basis import Factored
+from eigenlens.pca.chunks import Centred, Piece
+from eigenlens.pca.eigen import check_side, count_for, eigenpairs, fix_signs
+
+Rank: TypeAlias = int | float | None
+"""How much of a mode to keep: a count, a share of its variance, or None to leave it as it is."""
+
+_SETTLED = 1e-9  # a sweep that adds less than this share to the kept energy is the last
+_PICTURE_MODES = 2  # height and width, which `Tucker.first` cuts
+
+
+class Tucker(Factored):
+    """A ``(size, rank)`` factor for each mode. The first k components are ranks k × k, and all of any further mode."""
+
+    @property
+    def count(self) -> int:
+        """The larger of the first two ranks."""
+        return max(self.code_shape[:_PICTURE_MODES])
+
+    @property
+    def code_shape(self) -> tuple[int, ...]:
+        """The ranks."""
+        return tuple(factor.shape[1] for factor in self.factors)
+
+    def encode(self, centred: Array) -> Array:
+        """Project every mode."""
+        return multiplied(centred, self.factors)
+
+    def decode(self, codes: Array) -> Array:
+        """Expand every mode."""
+        return multiplied(codes, [factor.T for factor in self.factors])
+
+    def first(self, count: int) -> Self:
+        """Cut the first two factors."""
+        cut = tuple(factor[:, :count] for factor in self.factors[:_PICTURE_MODES])
+        return replace(self, factors=cut + self.factors[_PICTURE_MODES:])
+
+    def atoms(self, most: int) -> Array:
+        """Multiply columns of the first two factors, coarsest first."""
+        small = self.first(most)
+        pairs = sorted(np.ndindex(small.code_shape[:_PICTURE_MODES]), key=lambda pair: (max(pair), sum(pair)))[:most]
+        codes = np.zeros((len(pairs), *small.code_shape))
+        for code, pair in zip(codes, pairs, strict=True):
+            code[pair] = 1
+        return small.decode(codes)
+
+    def gains(self, codes: Array) -> Array:
+        """Add up the row and the column that each step from ranks k × k to the next brings in."""
+        steps = np.indices(self.code_shape[:_PICTURE_MODES]).max(axis=0).ravel()
+        cells = codes.reshape(len(codes), len(steps), -1)
+        return np.array([np.bincount(steps, energies) for energies in np.einsum("nsc,nsc->ns", cells, cells)])
+
+
+def multiplied(samples: Array, factors: Sequence[Array | None]) -> Array:
+    """Multiply each mode of the samples by its ``(size, rank)`` factor, or leave it as it is for None."""
+    for axis, factor in reversed(list(enumerate(factors, 1))):
+        if factor is not None:
+            before, (size, *after) = samples.shape[:axis], samples.shape[axis:]
+            rest = math.prod(after)
+            product = factor.T @ samples.reshape(-1, size, rest) if rest > 1 else samples.reshape(-1, size) @ factor
+            samples = product.reshape(*before, factor.shape[1], *after)
+    return samples
+
+
+def mode_scatter(samples: Array, mode: int) -> Array:
+    """Return the sum of the outer products of all fibres along a mode."""
+    size = samples.shape[mode + 1]
+    slabs = samples.reshape(-1, size, math.prod(samples.shape[mode + 2 :]))
+    if slabs.shape[2] >= size:
+        return (slabs @ slabs.mT).sum(axis=0)
+    fibres = slabs.mT.reshape(-1, size)
+    return fibres.T @ fibres
+
+
+def tucker(data: Centred, ranks: Sequence[Rank], sweeps: int = 0) -> tuple[Tucker, list[float]]:
+    """Return the truncated HOSVD after up to `sweeps` of refinement, and the energy kept after each sweep made."""
+    modes = _Modes(data)
+    factors: list[Array | None] = [None] * len(ranks)
+    cut = {mode: rank for mode, rank in enumerate(ranks) if rank is not None}
+    for mode, scatter in zip(cut, modes.scatters(list(cut), factors), strict=True):
+        factors[mode], _ = _leading(scatter, cut[mode])
+    counts = {mode: factor.shape[1] for mode, factor in enumerate(factors) if factor is not None}
+    kept: list[float] = []
+    while len(kept) < sweeps and (len(kept) < 2 or kept[-1] - kept[-2] > _SETTLED * kept[-1]):
+        energy = float(data.spread.sum())
+        for mode, count in counts.items():
+            others = [None if other == mode else factor for other, factor in enumerate(factors)]
+            factors[mode], energy = _leading(modes.scatters([mode], others)[0], count)
+        kept.append(energy)
+    whole = (np.eye(size) if factor is None else factor for size, factor in zip(data.mean.shape, factors, strict=True))
+    return Tucker(data.mean, tuple(whole)), kept
+
+
+def _leading(scatter: Array, rank: int | float) -> tuple[Array, float]:
+    values, vectors = eigenpairs(scatter)
+    count = rank if isinstance(rank, int) else count_for(rank, values, values.sum())
+    return fix_signs(vectors[:, :count].T.copy()).T, float(values[:count].sum())
+
+
+class _Modes:
+    """Samples with their shortest mode put first, since products are slow where the last mode is three colours."""
+
+    def __init__(self, data: Centred) -> None:
+        self.data = data
+        shortest = int(np.argmin(data.mean.shape))
+        self.order = sorted(range(data.mean.ndim), key=lambda mode: mode != shortest)
+        self.mean = np.ascontiguousarray(data.mean.transpose(self.order))
+
+    def scatters(self, modes: list[int], factors: Sequence[Array | None]) -> list[Array]:
+        """Return the scatter along each of `modes`, once the samples are multiplied by `factors`."""
+        sizes = [self.data.mean.shape[mode] for mode in modes]
+        check_side(max(sizes, default=0), "give images unflattened, or smaller")
+
+        def measure(piece: Piece) -> list[Array]:
+            stored = self.data.stack[piece].transpose(0, *(mode + 1 for mode in self.order))
+            samples = np.subtract(stored, self.mean, order="C")
+            samples = multiplied(samples, [factors[mode] for mode in self.order])
+            return [mode_scatter(samples, self.order.index(mode)) for mode in modes]
+
+        totals = [np.zeros((size, size)) for size in sizes]
+        least = max(sizes, default=1) ** 2 // self.mean.size  # or adding up would cost more than multiplying
+        for _, terms in self.data.each(measure, "correlating", least=max(least, 1)):
+            for total, term in zip(totals, terms, strict=True):
+                total += term
+        return totals
