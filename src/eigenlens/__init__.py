@@ -7,8 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eigenlens.api.compare import compare as compare
     from eigenlens.api.demo import demo as demo
+    from eigenlens.api.dictionary import apply as apply
+    from eigenlens.api.dictionary import fit as fit
+    from eigenlens.api.dictionary import save_model as save_model
     from eigenlens.api.track import track as track
+    from eigenlens.dictionary.comparison import Comparison as Comparison
+    from eigenlens.dictionary.storage import load_model as load_model
+    from eigenlens.dictionary.tensor import MPCA as MPCA
+    from eigenlens.dictionary.tensor import TROD as TROD
+    from eigenlens.dictionary.tensor import UMPCA as UMPCA
+    from eigenlens.dictionary.vector import ImagePCA as ImagePCA
     from eigenlens.errors import EigenlensError as EigenlensError
     from eigenlens.errors import EigenlensWarning as EigenlensWarning
     from eigenlens.errors import InputError as InputError
@@ -20,6 +30,16 @@ if TYPE_CHECKING:
 _HOMES = {
     "demo": "api.demo",
     "track": "api.track",
+    "apply": "api.dictionary",
+    "fit": "api.dictionary",
+    "load_model": "dictionary.storage",
+    "save_model": "api.dictionary",
+    "compare": "api.compare",
+    "Comparison": "dictionary.comparison",
+    "ImagePCA": "dictionary.vector",
+    "MPCA": "dictionary.tensor",
+    "TROD": "dictionary.tensor",
+    "UMPCA": "dictionary.tensor",
     "EigenlensError": "errors",
     "EigenlensWarning": "errors",
     "InputError": "errors",

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import eigenlens
+from eigenlens.cli.compare import compare
 from eigenlens.cli.demo import demo
+from eigenlens.cli.dictionary import apply, fit
 from eigenlens.cli.terminal import tell
 from eigenlens.cli.track import track
 from eigenlens.errors import EigenlensError, EigenlensWarning
@@ -20,6 +22,9 @@ app = App(
     result_action="return_value",
 )
 app.command(track)
+app.command(fit)
+app.command(apply)
+app.command(compare)
 app.command(demo)
 
 

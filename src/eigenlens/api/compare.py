@@ -1,0 +1,66 @@
+"""`compare`."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from eigenlens.dictionary.comparison import Comparison, compare_methods
+from eigenlens.dictionary.options import CompareOptions, parse_size
+from eigenlens.media.imagesets import Images, input_files, open_images
+from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.progress import Progress, silent
+
+_SUFFIXES = (".html", ".csv", ".png", ".svg")
+
+
+def compare(
+    images: Images,
+    *,
+    output: AnyPath | Sequence[AnyPath] = (),
+    test: Images | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Comparison:
+    """Fit every kind of dictionary to a set of images, and judge each on images that it has not seen.
+
+    Parameters
+    ----------
+    images
+        A folder, a list of files, a TIFF stack, a video, a .npy file, or an array.
+    output
+        One or more files to write: the page (.html), the table (.csv) or the figure (.png or .svg).
+    test
+        The images to judge on. By default the last fifth of `images` is held out.
+    force
+        Replace files that exist.
+    **options
+        `holdout`, `show`, `peak` and `resize`, as for the command.
+    """
+    chosen = CompareOptions(**options)
+    inputs = input_files(images) + input_files(test)
+    wanted = [output] if isinstance(output, str | PathLike) else output or ()
+    paths = [check_output(path, _SUFFIXES, force=force, inputs=inputs) for path in wanted]
+    size = parse_size(chosen.resize)
+    found = open_images(images, size, progress=progress)
+    unseen = None if test is None else open_images(test, size, colour=found.stack.shape[3:] == (3,), progress=progress)
+    comparison = compare_methods(found, unseen, chosen, progress)
+    for path in paths:
+        with written_whole(path) as draft:
+            _write(comparison, draft)
+    return comparison
+
+
+def _write(comparison: Comparison, path: Path) -> None:
+    """Import only the writer that is needed, since matplotlib alone takes a third of a second."""
+    if path.suffix.lower() == ".csv":
+        comparison.table.to_csv(path, index=False, float_format="%.6g")
+    elif path.suffix.lower() == ".html":
+        from eigenlens.report.comparison_page import comparison_page
+
+        path.write_text(comparison_page(comparison), encoding="utf-8", errors="replace")
+    else:
+        from eigenlens.report.comparison_figure import comparison_figure
+
+        comparison_figure(comparison).savefig(path)

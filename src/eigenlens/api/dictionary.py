@@ -1,0 +1,156 @@
+"""`fit`, `apply` and `save_model`."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eigenlens.dictionary.estimator import Dictionary
+from eigenlens.dictionary.options import USUAL_COMPONENTS, FitOptions, parse_ranks, parse_size
+from eigenlens.dictionary.storage import load_model, write_model
+from eigenlens.dictionary.tensor import MPCA, TROD, UMPCA
+from eigenlens.dictionary.vector import ImagePCA
+from eigenlens.errors import InputError, OutputError
+from eigenlens.frames import Array
+from eigenlens.media.folders import check_folder, write_images
+from eigenlens.media.imagesets import Images, ImageSet, described, input_files, open_images
+from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.spreadsheet import write_rows
+from eigenlens.pca.principal import channels_of, most_components
+from eigenlens.pca.rank_one import most_uncorrelated
+from eigenlens.progress import Progress, reported, silent
+
+_REBUILT_NUMBERS = 2**23  # reconstructions are made and written in batches of about this size
+
+
+def fit(
+    images: Images, *, output: AnyPath | None = None, force: bool = False, progress: Progress = silent, **options: Any
+) -> Dictionary[Any]:
+    """Fit a dictionary to a set of images.
+
+    Parameters
+    ----------
+    images
+        A folder, a list of files, a TIFF stack, a video, a .npy file, or an array.
+    output
+        The model file to write (.npz).
+    force
+        Replace it if it exists.
+    **options
+        `method`, `components`, `variance`, `ranks`, `max_iter`, `whiten` and `resize`, as for the command.
+
+    Returns
+    -------
+    The fitted `ImagePCA`, `MPCA`, `TROD` or `UMPCA`.
+    """
+    chosen = FitOptions(**options)
+    path = None if output is None else check_output(output, [".npz"], force=force, inputs=input_files(images))
+    found = open_images(images, size := parse_size(chosen.resize), progress=progress)
+    if len(found.names) < 2:
+        raise InputError(f"{found.name}: is one image, and a dictionary needs at least 2")
+    model = _estimator(chosen, found.stack.shape).fit(found, progress=progress)
+    model.resize_ = size
+    if path:
+        write_model(model, path)
+    return model
+
+
+def _estimator(options: FitOptions, shape: tuple[int, ...]) -> Dictionary[Any]:
+    count = options.components
+    if options.method == "trod":
+        return TROD(count or USUAL_COMPONENTS)
+    if options.method == "umpca":
+        return UMPCA(count or min(USUAL_COMPONENTS, most_uncorrelated(shape)))
+    if options.method == "mpca":
+        given = {"variance": options.variance, "max_iter": options.max_iter}
+        ranks = (count,) * min(len(shape) - 1, 2) if count else parse_ranks(options.ranks)
+        return MPCA(ranks).set_params(**{name: value for name, value in given.items() if value is not None})
+    per_channel = options.method == "channel"
+    usual = min(USUAL_COMPONENTS, most_components(shape, channels_of(shape[1:]) if per_channel else 1))
+    return ImagePCA(float(options.variance) if options.variance else count or usual, per_channel, whiten=options.whiten)
+
+
+def save_model(model: Dictionary[Any], output: AnyPath, *, force: bool = False) -> None:
+    """Write a fitted estimator as a model file (.npz), for `apply` and `load_model`."""
+    write_model(model, check_output(output, [".npz"], force=force))
+
+
+def apply(
+    model: Dictionary[Any] | AnyPath,
+    images: Images,
+    *,
+    output: AnyPath | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Array:
+    """Express images in a dictionary, and return their coefficients.
+
+    Parameters
+    ----------
+    model
+        A model file or a fitted estimator.
+    images
+        As for `fit`. They are resized as the training images were.
+    output
+        Where to write the coefficients (.csv or .npy), or a folder for the reconstructions.
+    force
+        Replace files that exist.
+    """
+    path = None if output is None else _checked_output(Path(output), input_files(images), force)
+    model = load_model(model) if isinstance(model, str | PathLike) else model
+    found = open_images(images, model.resize_, colour=model.mean_.shape[2:] == (3,), progress=progress)
+    _check_suited(model, found)
+    codes = model.transform(found, progress=progress)
+    if path:
+        _write(path, model, found, codes, progress)
+    return codes
+
+
+def _is_folder(path: Path) -> bool:
+    return not path.suffix[1:].isalpha() or path.is_dir()
+
+
+def _checked_output(path: Path, inputs: list[Path], force: bool) -> Path:
+    if _is_folder(path):
+        return check_folder(path, force=force, inputs=inputs)
+    if path.suffix.lower() not in (".csv", ".npy"):
+        raise OutputError(f"{path}: name a .csv or .npy file for coefficients, or a folder for reconstructions")
+    return check_output(path, [".csv", ".npy"], force=force, inputs=inputs)
+
+
+def _check_suited(model: Dictionary[Any], images: ImageSet) -> None:
+    shape, dtype = images.stack.shape[1:], images.stack.dtype
+    if shape != model.mean_.shape:
+        hint = "; a model fitted with --resize takes any size" if shape[:2] != model.mean_.shape[:2] else ""
+        raise InputError(
+            f"{images.name}: is {described(shape)}, but the model is for {described(model.mean_.shape)}{hint}"
+        )
+    if dtype.name != model.dtype_.name and dtype.kind == model.dtype_.kind == "u":
+        raise InputError(f"{images.name}: has {dtype} samples, but the model is for {model.dtype_}, on another scale")
+
+
+def _write(path: Path, model: Dictionary[Any], images: ImageSet, codes: Array, progress: Progress) -> None:
+    if _is_folder(path):
+        if model.mean_.ndim not in (2, 3):
+            raise OutputError(f"{path}: samples {described(model.mean_.shape)} are no pictures; write coefficients")
+        pictures = reported(_rebuilt(model, codes), progress, "writing", len(codes))
+        write_images(path, images.names, pictures, images.stack.dtype)
+    elif path.suffix.lower() == ".csv":
+        write_rows(path, ["image", *_columns(model)], images.names, codes.reshape(len(codes), -1))
+    else:
+        with written_whole(path) as draft, draft.open("wb") as file:
+            np.save(file, codes)
+
+
+def _rebuilt(model: Dictionary[Any], codes: Array) -> Iterator[Array]:
+    step = max(_REBUILT_NUMBERS // model.mean_.size, 1)
+    for start in range(0, len(codes), step):
+        yield from model.inverse_transform(codes[start : start + step])
+
+
+def _columns(model: Dictionary[Any]) -> list[str]:
+    """Name each coefficient by its indices: c0, or c0_2 for a component's channel, or c0_1_2 within a tensor."""
+    shape = model.explained_variance_.shape if isinstance(model, ImagePCA) else model.basis_.code_shape
+    return ["c" + "_".join(map(str, index)) for index in np.ndindex(shape)]

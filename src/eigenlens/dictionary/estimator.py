@@ -1,0 +1,184 @@
+"""What the four estimators share: checking their input, and the scikit-learn interface."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from eigenlens.errors import InputError, OptionError
+from eigenlens.frames import Array
+from eigenlens.media.imagesets import ImageSet, Size, described, input_files, open_images
+from eigenlens.pca.basis import Basis
+from eigenlens.pca.chunks import Centred, Piece, Stack, piecewise
+from eigenlens.progress import Progress, silent
+
+B = TypeVar("B", bound=Basis)
+
+
+class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC, Generic[B]):
+    """A dictionary for images, or for any samples of one shape.
+
+    `X` is an ``(n, height, width[, channels])`` array or one of any other order, in memory or mapped; a sequence of
+    images; or the path of a folder, stack or video.
+
+    Attributes
+    ----------
+    mean_
+        The mean image.
+    retained_energy_
+        The share of the training set's energy about the mean that reconstructions keep.
+    dtype_
+        The type of the training images.
+    resize_
+        The width and height that image files are brought to, if `eigenlens.fit` was given one.
+    """
+
+    _basis: B
+    _retained: float
+    resize_: Size | None
+
+    @abstractmethod
+    def _learn(self, data: Centred) -> tuple[B, float]:
+        """Return the basis, and the share of the energy that it keeps."""
+
+    def fit(self, X: Any, y: object = None, *, progress: Progress = silent) -> Self:
+        """Learn the dictionary, reading `X` a piece at a time."""
+        stack = as_stack(X, progress)
+        if stack.shape[0] < 2:
+            raise InputError("a dictionary needs at least 2 images, and this is 1 sample")
+        self._adopt(*self._learn(Centred.of(stack, progress)), stack.dtype)
+        self._note_features(X, stack, reset=True)
+        return self
+
+    def transform(self, X: Any, *, progress: Progress = silent) -> Array:
+        """Return the coefficients of images, seen or unseen."""
+        stack = self._matching(X, progress)
+        return self._presented(self.basis_.codes(stack, progress)).astype(_precision(stack), copy=False)
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Return the images that coefficients stand for, neither rounded nor clipped."""
+        check_is_fitted(self)
+        basis, codes = self.basis_, _as_array(X, ensure_all_finite=True)
+        if codes.shape[1:] not in (basis.code_shape, (self._n_features_out,)):
+            raise InputError(f"each image's coefficients must be of shape {basis.code_shape}, not {codes.shape[1:]}")
+        images: Array = np.empty((len(codes), *basis.mean.shape), _precision(codes))
+        codes = self._plain(codes).reshape(-1, *basis.code_shape)
+
+        def fill(piece: Piece) -> None:
+            np.add(basis.decode(codes[piece.samples]), basis.mean, out=images[piece.samples])
+
+        list(piecewise(fill, images.shape))
+        return images
+
+    def score(self, X: Any, y: object = None) -> float:
+        """Return the share of the images' energy about the training mean that their reconstructions keep."""
+        stack = self._matching(X)
+        return self.basis_.kept_share(stack)
+
+    @property
+    def basis_(self) -> B:
+        """The fitted arrays."""
+        return self._basis
+
+    @property
+    def mean_(self) -> Array:
+        """The mean image."""
+        return self.basis_.mean
+
+    @property
+    def retained_energy_(self) -> float:
+        """The share of the training set's energy that is kept."""
+        return self._retained
+
+    @property
+    def _n_features_out(self) -> int:
+        return math.prod(self.basis_.code_shape)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "dtype_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _adopt(self, basis: B, retained: float, dtype: np.dtype[Any]) -> None:
+        self._basis, self._retained, self.dtype_, self.resize_ = basis, retained, dtype, None
+        self.n_features_in_ = len(basis.mean)
+
+    def _presented(self, codes: Array) -> Array:
+        """Return the basis's coefficients as the user wants them."""
+        return codes
+
+    def _plain(self, codes: Array) -> Array:
+        """Undo `_presented`, apart from the shape."""
+        return codes
+
+    def _shape(self) -> tuple[int, ...]:
+        return self._basis.mean.shape
+
+    def _matching(self, X: Any, progress: Progress = silent) -> Stack:
+        """Return `X` as a stack of samples like those fitted to."""
+        check_is_fitted(self)
+        shape = self._shape()
+        stack = as_stack(X, progress, self.resize_, colour=shape[2:] == (3,))
+        if len(shape) == 1 and len(stack.shape) == 2:
+            self._note_features(X, stack, reset=False)
+        elif stack.shape[1:] != shape:
+            hint = "; for one image, pass image[None]" if stack.shape == shape else ""
+            raise InputError(
+                f"the images are {described(stack.shape[1:])}, but the model is for images {described(shape)}{hint}"
+            )
+        return stack
+
+    def _note_features(self, X: Any, stack: Stack, *, reset: bool) -> None:
+        """Let scikit-learn keep or check the number and names of a table's columns."""
+        try:
+            validate_data(self, X if hasattr(X, "columns") else stack, reset=reset, skip_check_array=True)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+
+
+def as_stack(X: Any, progress: Progress = silent, size: Size | None = None, *, colour: bool = False) -> Stack:
+    """Return what was given as samples along a leading axis, without reading or copying an array."""
+    if isinstance(X, ImageSet):
+        return X.stack
+    pictures = isinstance(X, Iterator) or (isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) > 1)
+    if pictures or input_files(X):
+        return open_images(X, size, colour=colour, progress=progress).stack
+    lazy = isinstance(getattr(X, "dtype", None), np.dtype) and X.dtype.kind in "buif" and len(X.shape) > 2
+    return X if lazy and all(X.shape) else _as_array(X, ensure_all_finite=False)
+
+
+def _as_array(X: Any, *, ensure_all_finite: bool) -> Array:
+    try:
+        array = check_array(X, allow_nd=True, ensure_all_finite=ensure_all_finite)
+    except ValueError as error:
+        raise InputError(" ".join(str(error).split())) from error
+    if array.size == 0:
+        raise InputError(f"the array of shape {array.shape} is empty")
+    return array if array.dtype.kind in "buif" else array.astype(np.float64)
+
+
+def _precision(stack: Stack) -> type:
+    return np.float32 if stack.dtype == np.float32 else np.float64
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """Return a parameter as an int, or refuse it."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise OptionError(f"{name} must be a whole number from {least}, not {value!r}")
+    return int(value)
+
+
+def share_of_variance(name: str, value: object) -> float:
+    """Return a parameter as a float, or refuse it."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
+        raise OptionError(f"{name} must be a share of variance above 0 and up to 1, not {value!r}")
+    return float(value)
