@@ -233,8 +233,15 @@ def _gallery(basis: Basis, samples: Array, psnrs: Array) -> Gallery:
         count: [_small(picture + basis.mean) for picture in part.decode(part.encode(samples))]
         for count, part in cuts.items()
     }
-    eigen_images = [_small(picture) for picture in basis.atoms(_EIGEN_IMAGES)]
+    atoms = basis.atoms(_EIGEN_IMAGES)
+    apart = isinstance(basis, Principal) and len(basis.axes) > 1
+    eigen_images = [_small(_aligned(atom) if apart else atom) for atom in atoms]
     return Gallery(eigen_images, rebuilt, {count: psnrs[:, count] for count in cuts})
+
+
+def _aligned(atom: Array) -> Array:
+    """Give separate channels the signs that make them most alike, or the picture would be in false colours."""
+    return atom * np.where(np.einsum("yxc,yx->c", atom, atom[..., 0]) < 0, -1, 1)
 
 
 def _small(picture: Array) -> Array:
@@ -242,4 +249,4 @@ def _small(picture: Array) -> Array:
     if picture.shape[2:] not in ((), (3,)):
         picture = picture.mean(axis=2)
     scale = min(_LONGEST_SIDE / max(picture.shape[:2]), 1)
-    return resized(picture, (math.ceil(picture.shape[1] * scale), math.ceil(picture.shape[0] * scale)))
+    return resized(picture, (math.ceil(picture.shape[1] * scale), math.ceil(picture.shape[0] * scale))).copy()

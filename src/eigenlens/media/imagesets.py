@@ -208,5 +208,5 @@ def _as_rgb(picture: Array) -> Array:
 def _coloured(grey: Spool) -> Spool:
     stack, spool = grey.finished(), Spool((*grey.shape[1:], 3), grey.dtype)
     for place in range(grey.shape[0]):
-        spool.append(_as_rgb(stack[place]))
+        spool.append(_as_rgb(stack[place : place + 1, :][0]))
     return spool

@@ -1,5 +1,6 @@
 """Decoded images, kept for further passes: in memory if they are few, and otherwise in a temporary file."""
 
+import math
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from eigenlens.errors import OutputError
 from eigenlens.frames import Array
 
 _MOST_IN_MEMORY = 2**28  # bytes
+_MOST_MAPPED = 2**26  # bytes of the file that one read may touch at a time
 
 
 class Spool:
@@ -37,9 +39,16 @@ class Spool:
         self._file.seek(0)
         return np.frombuffer(self._file.read(), self.dtype).reshape(self.shape)
 
-    def __getitem__(self, key: Any) -> Array:
-        # Mapped anew each time, so that pages that have been read don't stay on this process's account.
-        return np.array(np.memmap(self._file, self.dtype, "r", shape=self.shape)[key])
+    def __getitem__(self, key: tuple[slice, slice]) -> Array:
+        samples, strip = key
+        start, stop, _ = samples.indices(self.shape[0])
+        step = max(_MOST_MAPPED // (math.prod(self.shape[1:]) * self.dtype.itemsize), 1)
+        parts = [self._copied(slice(first, min(first + step, stop)), strip) for first in range(start, stop, step)]
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+    def _copied(self, samples: slice, strip: slice) -> Array:
+        """Map the file anew each time, so that pages that have been read don't stay on this process's account."""
+        return np.array(np.memmap(self._file, self.dtype, "r", shape=self.shape)[samples, strip])
 
 
 @contextmanager

@@ -15,12 +15,12 @@ from threadpoolctl import ThreadpoolController
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.progress import Progress, reported, silent
-from eigenlens.threads import thread_map
+from eigenlens.threads import cores, thread_map
 
 R = TypeVar("R")
 
 _PIECE = 2**19  # numbers; a piece stays in the cache between being centred and being multiplied
-_MOST_PER_THREAD = 2**21  # numbers; larger pieces go one at a time, so that memory doesn't grow with the cores
+_MOST_AT_ONCE = 2**25  # numbers on all cores together; larger pieces go one at a time, to BLAS's own threads
 _ALL = slice(None)
 
 
@@ -92,7 +92,7 @@ def piecewise(
     step = max(_PIECE // each, math.ceil(least / math.prod(shape[2:])) if strips else least)
     spans = [slice(start, min(start + step, length)) for start in range(0, length, step)]
     pieces = [Piece(strip=span) if strips else Piece(span) for span in spans]
-    threaded = len(pieces) > 1 and step * each <= _MOST_PER_THREAD
+    threaded = len(pieces) > 1 and cores() * step * each <= _MOST_AT_ONCE
     with serial_blas(threaded):
         results = thread_map(work, pieces) if threaded else map(work, pieces)
         yield from reported(zip(pieces, results, strict=True), progress, stage, len(pieces))

@@ -13,7 +13,8 @@ MAX_SIDE = 2**14
 
 _THREADED_SIDE = 800  # smaller matrices are solved faster on one thread
 _SPARE = 14  # vectors beyond those wanted; the last wanted one settles at a rate set by its gap to the last spare
-_SETTLED = 1e-3  # relative change of an eigenvalue in a step; what remains after it is several times less
+_SETTLED = 2e-4  # relative error of an eigenvalue, which is 0.01% of a singular value
+_SMALL_STEP = 1e-2  # larger changes say little about the rate of those to come
 _TIE = 1e-4  # entries this close in size count as equal, so that rounding can't flip a symmetric vector
 
 
@@ -48,19 +49,25 @@ def leading_eigenpairs(
     side = shape[1]
     basis = images = np.empty((*shape, 0))
     block = np.random.default_rng(0).standard_normal((*shape, count + _SPARE))
-    before = np.full(count, np.inf)
+    before, changes = np.zeros(count), []
     while True:
         block = _orthonormal_to(basis, block[..., : side - basis.shape[-1]])
         basis, block = np.concatenate([basis, block], axis=-1), times(block)
         images = np.concatenate([images, block], axis=-1)
         with serial_blas():
             values, mixes = eigenpairs(images.mT @ basis)
-        values = values[..., :count]
-        if basis.shape[-1] == side or np.all(
-            np.abs(values - before) <= _SETTLED * values + precision * values[..., :1]
-        ):
-            return values, basis @ mixes[..., :count]
+            values = values[..., :count]
+            moved = np.abs(values - before) - precision * values[..., :1]
+            changes.append(float(np.max(moved / np.where(values > 0, values, np.inf))))
+            if basis.shape[-1] == side or _have_settled(changes):
+                return values, basis @ mixes[..., :count]
         before = values
+
+
+def _have_settled(changes: list[float]) -> bool:
+    """Judge by what is still to come if the relative changes go on shrinking at their present rate."""
+    last, before = changes[-1], changes[-2] if len(changes) > 1 else 0
+    return last <= 0 or (last < _SMALL_STEP and last**2 < _SETTLED * (before - last))
 
 
 @serial_blas()

@@ -36,7 +36,7 @@ class Chart(NamedTuple):
 
 
 _COMPONENTS = "Components (MPCA: k × k × all channels)"
-_STORED = "Stored numbers, dictionary included (% of raw)"
+_STORED = "Dictionary and coefficients (% of raw)"
 _PSNR_SPAN = 30  # dB; near all components the curves shoot up, and would flatten everything else
 _MARGIN = 0.04  # of the range of y
 
@@ -67,9 +67,9 @@ def _chart(comparison: Comparison, heading: str, x: str, x_label: str, y: str) -
     if y == "energy":
         return Chart(heading, x_label, "Energy about the mean (%)", _widened(0, 100), curves)
     values = [value for plot in curves.values() for _, ys in plot.values() for value in ys] or [0]
-    return Chart(
-        heading, x_label, "PSNR (dB)", _widened(min(values), min(max(values), min(values) + _PSNR_SPAN)), curves
-    )
+    ranked = [value for value in comparison.ranking.to_numpy().ravel() if np.isfinite(value)]
+    top = min(max(values), max([min(values) + _PSNR_SPAN, *ranked]))
+    return Chart(heading, x_label, "PSNR (dB)", _widened(min(values), top), curves)
 
 
 def _widened(low: float, high: float) -> tuple[float, float]:
