@@ -131,7 +131,9 @@ def run_commands(london: Path, work: Path) -> None:
     header("Command, on 131 RGB images", "Time", "Peak memory")
     for size, folder in (("120×180", london), ("900×1200", large)):
         for method in ("umpca", "trod", "mpca", "channel", "vector"):
-            command(f"`fit --method {method}`, {size}", "fit", folder, "-o", work / "m.npz", "--method", method, "--force")
+            command(
+                f"`fit --method {method}`, {size}", "fit", folder, "-o", work / "m.npz", "--method", method, "--force"
+            )
         command(f"`apply` to a table, {size}", "apply", work / "m.npz", folder, "-o", work / f"{size}.csv")
         command(f"`apply` to a folder, {size}", "apply", work / "m.npz", folder, "-o", work / size)
     command("`compare` to a page, 120×180", "compare", london, "-o", work / "page.html")

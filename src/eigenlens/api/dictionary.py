@@ -109,7 +109,7 @@ def apply(
 
 
 def _is_folder(path: Path) -> bool:
-    return not path.suffix[1:].isalpha() or path.is_dir()
+    return not path.suffix[1:2].isalpha() or path.is_dir()
 
 
 def _checked_output(path: Path, inputs: list[Path], force: bool) -> Path:

@@ -13,7 +13,7 @@ from eigenlens.errors import InputError, OptionError
 from eigenlens.frames import Array, evenly
 from eigenlens.media.imagesets import ImageSet, described, resized
 from eigenlens.pca.basis import Basis
-from eigenlens.pca.chunks import Centred, Piece, Run, Stack, centred
+from eigenlens.pca.chunks import Centred, Head, sample
 from eigenlens.pca.principal import Principal, channels_of, most_components, principal
 from eigenlens.pca.quality import psnr, value_range
 from eigenlens.pca.rank_one import greedy, most_uncorrelated, uncorrelated
@@ -34,6 +34,7 @@ _EIGEN_IMAGES = 8
 _LONGEST_SIDE = 320  # of the pictures that are kept for showing
 _CUT_SLACK = 0.15  # of the held-out count; how far the cut may move to keep like names together
 _ROUNDING = 64  # an error under this many epsilons of the energy is rounding, and counts as none
+_LEAST_ERROR = 1e-10  # of the energy; the axes are no more orthogonal than this
 
 
 @dataclass(frozen=True)
@@ -96,27 +97,22 @@ def compare_methods(
     images: ImageSet, unseen: ImageSet | None, options: CompareOptions, progress: Progress
 ) -> Comparison:
     """Fit every method to `images`, and judge it on those and on `unseen`, or else on a part that is held out."""
-    names, (training, held_out) = _sets(images, unseen, options.holdout)
-    cut = training.shape[0]
-    data = Centred.of(training, progress)
+    _check_sets(images, unseen)
+    sets = [images, unseen] if unseen else [images]
+    names = [name for found in sets for name in found.names]
+    cut = len(images.names) if unseen else held_out_from(names, options.holdout)
+    places = _example_places(names, cut, options.show)
+    data = Centred.of(Head(images.stack, cut), progress)
     low, high = value_range(images.stack)
     peak = options.peak or (high if high > 0 else high - low or 1.0)
-    places = _example_places(names, cut, options.show)
-    samples = np.concatenate(
-        [centred(training if place < cut else held_out, data.mean, _one(place, cut)) for place in places]
-    )
+    samples = np.array([_image_at(place, sets) for place in places])
     tables, galleries = [], {}
     for method, fit in _METHODS.items():
         basis = fit(data)
-        energies = np.concatenate([basis.energies(stack, progress) for stack in (training, held_out)])
-        errors = _errors(basis, energies)
+        errors = _errors(basis, np.concatenate([basis.energies(found.stack, progress) for found in sets]))
         tables.append(_table(method, basis, errors, cut, peak))
-        galleries[method] = _gallery(basis, samples, psnr(errors[places], peak))
+        galleries[method] = _gallery(basis, samples - data.mean, psnr(errors[places], peak))
         del basis  # or two large dictionaries would be held at once
-    examples = [
-        Example(names[place], place >= cut, _small(sample + data.mean))
-        for place, sample in zip(places, samples, strict=True)
-    ]
     return Comparison(
         name=images.name,
         shape=data.mean.shape,
@@ -126,7 +122,7 @@ def compare_methods(
         table=pd.concat(tables, ignore_index=True),
         window=(low, high),
         mean=_small(data.mean),
-        examples=examples,
+        examples=[Example(names[at], at >= cut, _small(image)) for at, image in zip(places, samples, strict=True)],
         galleries=galleries,
     )
 
@@ -151,22 +147,17 @@ _METHODS: dict[str, Callable[[Centred], Basis]] = {
 }
 
 
-def _sets(images: ImageSet, unseen: ImageSet | None, holdout: float) -> tuple[list[str], tuple[Stack, Stack]]:
-    """Return all the names, and the training and held-out stacks."""
+def _check_sets(images: ImageSet, unseen: ImageSet | None) -> None:
     stack, count = images.stack, len(images.names)
     if len(stack.shape) not in (3, 4):
         raise InputError(f"{images.name}: must be of shape (n, height, width[, channels]), not {stack.shape}")
     if count < (2 if unseen else 3):
         raise InputError(f"{images.name}: a comparison needs 2 images to fit to and 1 to hold out, and has {count}")
-    if unseen is None:
-        cut = held_out_from(images.names, holdout)
-        return list(images.names), (Run(stack, 0, cut), Run(stack, cut, count))
-    if (unseen.stack.shape[1:], unseen.stack.dtype) != (stack.shape[1:], stack.dtype):
+    if unseen and (unseen.stack.shape[1:], unseen.stack.dtype) != (stack.shape[1:], stack.dtype):
         raise InputError(
             f"{unseen.name}: the held-out images are {described(unseen.stack.shape[1:])} {unseen.stack.dtype}, "
             f"but the others are {described(stack.shape[1:])} {stack.dtype}"
         )
-    return [*images.names, *unseen.names], (stack, unseen.stack)
 
 
 def held_out_from(names: Sequence[str], share: float) -> int:
@@ -195,16 +186,16 @@ def _example_places(names: list[str], cut: int, show: str | None) -> list[int]:
     raise OptionError(f"--show must name one of the images, such as {names[0]}, not {show!r}")
 
 
-def _one(place: int, cut: int) -> Piece:
-    start = place if place < cut else place - cut
-    return Piece(slice(start, start + 1))
+def _image_at(place: int, sets: list[ImageSet]) -> Array:
+    count = len(sets[0].names)
+    return sample(sets[0].stack, place) if place < count else sample(sets[1].stack, place - count)
 
 
 def _errors(basis: Basis, energies: Array) -> Array:
-    """Return each image's mean squared error with 0, 1, 2 and so on components."""
+    """Return each image's mean squared error with 0, 1, 2 and so on components, without rebuilding it."""
     left = energies[:, :1] - np.cumsum(np.insert(energies[:, 1:], 0, 0, axis=1), axis=1)
     precision = np.finfo(basis.axes.dtype if isinstance(basis, Principal) else np.float64).eps
-    return np.where(left > max(_ROUNDING * precision, 1e-10) * energies[:, :1], left, 0) / basis.mean.size
+    return np.where(left > max(_ROUNDING * precision, _LEAST_ERROR) * energies[:, :1], left, 0) / basis.mean.size
 
 
 def _table(method: str, basis: Basis, errors: Array, cut: int, peak: float) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from eigenlens.errors import InputError, OptionError
 from eigenlens.frames import Array
-from eigenlens.media.imagesets import ImageSet, Size, described, input_files, open_images
+from eigenlens.media.imagesets import ImageSet, Size, described, open_images
 from eigenlens.pca.basis import Basis
 from eigenlens.pca.chunks import Centred, Piece, Stack, piecewise
 from eigenlens.progress import Progress, silent
@@ -149,11 +150,17 @@ def as_stack(X: Any, progress: Progress = silent, size: Size | None = None, *, c
     """Return what was given as samples along a leading axis, without reading or copying an array."""
     if isinstance(X, ImageSet):
         return X.stack
-    pictures = isinstance(X, Iterator) or (isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) > 1)
-    if pictures or input_files(X):
+    if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "OU":
+        X = X.tolist()  # paths, or images that NumPy could not stack
+    listed = isinstance(X, list | tuple) and X and _is_image(X[0])
+    if listed or isinstance(X, Iterator | str | PathLike) or (isinstance(X, np.ndarray) and np.ma.is_masked(X)):
         return open_images(X, size, colour=colour, progress=progress).stack
     lazy = isinstance(getattr(X, "dtype", None), np.dtype) and X.dtype.kind in "buif" and len(X.shape) > 2
     return X if lazy and all(X.shape) else _as_array(X, ensure_all_finite=False)
+
+
+def _is_image(item: Any) -> bool:
+    return isinstance(item, str | PathLike) or np.ndim(item) > 1
 
 
 def _as_array(X: Any, *, ensure_all_finite: bool) -> Array:

@@ -77,20 +77,19 @@ def open_images(
     if files:
         named = _stills(files, size) if len(files) > 1 else _resized(_pictures_in(files[0]), size)
         stack = _gathered(reported(named, progress, "reading", len(files) if len(files) > 1 else None), colour)
-    elif isinstance(images, np.ndarray) and _checked(name, images, 2) is images and size is None:
-        stack = images
+    elif isinstance(images, np.ndarray) and size is None and not np.ma.is_masked(images):
+        stack = _checked(name, images, 2)
     else:
         stack = _gathered(_resized(_arrays_in(images), size), None)
     return ImageSet(name, _names(files, stack.shape[0]), stack)
 
 
 def resized(picture: Array, size: Size) -> Array:
-    """Return a picture at another size: averaged over areas when it shrinks, and interpolated when it grows."""
-    if picture.shape[1::-1] == size:
-        return picture
+    """Return a picture at another size: averaged over areas where it shrinks, and interpolated where it grows."""
     source = picture if picture.dtype in _RESIZABLE else picture.astype(np.float64)
-    way = cv2.INTER_AREA if size[0] * size[1] < picture.shape[0] * picture.shape[1] else cv2.INTER_LINEAR
-    return cv2.resize(source, size, interpolation=way).reshape(*size[::-1], *picture.shape[2:])
+    smaller = (min(size[0], picture.shape[1]), min(size[1], picture.shape[0]))
+    shrunk = cv2.resize(source, smaller, interpolation=cv2.INTER_AREA)
+    return cv2.resize(shrunk, size).reshape(*size[::-1], *picture.shape[2:])
 
 
 def described(shape: tuple[int, ...]) -> str:
@@ -127,7 +126,12 @@ def _arrays_in(images: object) -> _Named:
         raise InputError(f"images must be paths or arrays, not {type(images).__name__}")
     for place, image in enumerate(images):
         name = f"image {place} (counting from 0)"
-        yield name, _checked(name, np.asarray(image), 1)
+        yield name, _checked(name, _unmasked(image), 1)
+
+
+def _unmasked(image: Any) -> Array:
+    """Turn masked values into NaN, so that they are refused and not taken for data."""
+    return image.astype(np.float64).filled(np.nan) if np.ma.is_masked(image) else np.asarray(image)
 
 
 def _stills(files: list[Path], size: Size | None) -> _Named:

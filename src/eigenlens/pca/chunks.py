@@ -35,7 +35,7 @@ class Stack(Protocol):
     def dtype(self) -> np.dtype[Any]:
         """The type of the numbers."""
 
-    def __getitem__(self, key: Any, /) -> Array: ...
+    def __getitem__(self, piece: Any, /) -> Any: ...
 
 
 class Piece(NamedTuple):
@@ -46,17 +46,16 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
-    """The samples of a stack from `start` up to `stop`, left where they are."""
+class Head:
+    """The first `count` samples of a stack, left where they are."""
 
     stack: Stack
-    start: int
-    stop: int
+    count: int
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The number of samples in the run, then the shape of one."""
-        return (self.stop - self.start, *self.stack.shape[1:])
+        """The number of samples, then the shape of one."""
+        return (self.count, *self.stack.shape[1:])
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -64,8 +63,7 @@ class Run:
         return self.stack.dtype
 
     def __getitem__(self, piece: Piece) -> Array:
-        within = range(self.start, self.stop)[piece.samples]
-        return self.stack[within.start : within.stop, piece.strip]
+        return self.stack[slice(*piece.samples.indices(self.count)), piece.strip]
 
 
 def is_wide(shape: tuple[int, ...], parts: int = 1) -> bool:
@@ -128,9 +126,19 @@ def check_finite(samples: Array, piece: Piece) -> Array:
     return samples
 
 
+def read(stack: Stack, piece: Piece) -> Array:
+    """Return a piece of a stack as a plain array."""
+    return np.asarray(stack[piece])
+
+
+def sample(stack: Stack, place: int) -> Array:
+    """Return one sample of a stack, in float64."""
+    return read(stack, Piece(slice(place, place + 1)))[0].astype(np.float64)
+
+
 def centred(stack: Stack, mean: Array, piece: Piece) -> Array:
     """Return a piece of a stack less its part of `mean`, in float64."""
-    return np.subtract(stack[piece], mean[piece.strip], order="C", dtype=np.float64)
+    return np.subtract(read(stack, piece), mean[piece.strip], order="C", dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -145,7 +153,7 @@ class Centred:
     @classmethod
     def of(cls, stack: Stack, progress: Progress = silent) -> "Centred":
         """Measure a stack in one pass. Sums are taken about its first sample, so an offset costs no precision."""
-        origin = np.asarray(stack[Piece(slice(0, 1))][0], np.float64)
+        origin = sample(stack, 0)
         sums = np.zeros((2, *origin.shape))
 
         @np.errstate(invalid="ignore", over="ignore")
@@ -158,7 +166,7 @@ class Centred:
             for piece, both in piecewise(measure, stack.shape, strips=strips, stage="averaging", progress=progress):
                 sums[:, piece.strip] += both
         if not np.isfinite(sums).all():
-            list(piecewise(lambda piece: check_finite(stack[piece], piece), stack.shape))
+            list(piecewise(lambda piece: check_finite(read(stack, piece), piece), stack.shape))
             raise InputError("the images hold values whose squares overflow; scale them down")
         shift = sums[0] / stack.shape[0]
         return cls(stack, origin + shift, np.maximum(sums[1] - shift * sums[0], 0), progress)
@@ -174,7 +182,7 @@ class Centred:
 
     def matrices(self, piece: Piece, parts: int, dtype: DTypeLike) -> Array:
         """Return a piece `split` into contiguous matrices."""
-        stored = split(self.stack[piece], parts)
+        stored = split(read(self.stack, piece), parts)
         mean = split(self.mean[None, piece.strip], parts).astype(np.result_type(stored, dtype), order="C")
         return np.subtract(stored, mean, out=np.empty(stored.shape, dtype))
 

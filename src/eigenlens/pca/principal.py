@@ -7,10 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.pca.basis import Basis
 from eigenlens.pca.chunks import Centred, Piece, is_wide, joined, piecewise, split
 from eigenlens.pca.eigen import check_side, count_for, eigenpairs, fix_signs, leading_eigenpairs
+
+MAX_NUMBERS = 2**31
+"""The most numbers in all axes together, which take 8.6 GB in float32."""
 
 _ALWAYS_EXACT = 1000  # side of a scatter matrix that is solved whole in a fraction of a second
 _EXACT_PER_COMPONENT = 12  # with a side under this many times the count, iterating saves no work
@@ -84,12 +88,22 @@ def most_components(shape: tuple[int, ...], parts: int = 1) -> int:
 def principal(data: Centred, wanted: int | float, parts: int = 1) -> Principal:
     """Find a number of axes (an int), or as many as hold a share of the variance (a float), in each of `parts`."""
     scatter = _Scatter(data, parts)
+    _check_count(wanted if isinstance(wanted, int) else 1, data)
     values, vectors, dtype = scatter.solve(wanted) if isinstance(wanted, int) else scatter.solve_for_share(wanted)
+    _check_count(values.shape[1], data)
     stored = _stored_type(data.stack.dtype, values.shape[1] * data.mean.size)
     axes = scatter.axes(values, vectors, dtype, stored) if scatter.wide else vectors.mT.astype(stored, order="C")
     for part in axes:
         fix_signs(part)
     return Principal(data.mean, axes, values, scatter.energy, data.shape[0])
+
+
+def _check_count(count: int, data: Centred) -> None:
+    if count * data.mean.size > MAX_NUMBERS:
+        raise InputError(
+            f"{count:,} components of {data.mean.size:,} numbers each pass the limit of {MAX_NUMBERS:,} in all; "
+            f"ask for fewer, make the images smaller, or use MPCA"
+        )
 
 
 def _stored_type(source: np.dtype, numbers: int) -> DTypeLike:

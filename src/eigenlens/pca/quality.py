@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenlens.frames import Array, evenly
-from eigenlens.pca.chunks import Piece, Stack
+from eigenlens.pca.chunks import Stack, sample
 
 _PERCENTILE = 0.1  # left out at each end, so that one hot or dead pixel doesn't set the range
 _MOST_NUMBERS = 2**24  # the percentiles of a larger stack are taken from evenly spaced samples
@@ -17,8 +17,8 @@ def value_range(stack: Stack) -> tuple[float, float]:
     if stack.dtype == np.uint8:
         return 0.0, 255.0
     places = evenly(stack.shape[0], math.ceil(_MOST_NUMBERS / math.prod(stack.shape[1:])))
-    values = np.concatenate([stack[Piece(slice(place, place + 1))] for place in places], dtype=np.float64)
-    low, high = np.nanpercentile(values, [_PERCENTILE, 100 - _PERCENTILE])
+    values = np.array([sample(stack, place) for place in places])
+    low, high = np.percentile(values[np.isfinite(values)], [_PERCENTILE, 100 - _PERCENTILE])
     return float(low), float(high)
 
 

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from eigenlens.pca.eigen import eigenpairs, fix_signs
 from eigenlens.pca.sketch import Sketch
 from eigenlens.pca.tucker import Tucker, multiplied, tucker
 from eigenlens.progress import reported
+from eigenlens.threads import thread_map
 
 _SPARE_RANK = 32  # HOSVD directions a mode, beyond those that the count of atoms calls for
 _LEAST_STAND_INS = 64  # principal images that stand in for the samples while greedy atoms are sought
@@ -126,9 +128,12 @@ def uncorrelated(data: Centred, count: int) -> Uncorrelated:
     rows, atoms = core.reshape(len(core), -1), []
     core /= np.linalg.norm(rows) or 1
     features, unexplained = np.empty((len(core), 0)), np.einsum("nd,nd->d", rows, rows)
+    # The search ends in a local optimum, and on real images neither start always finds the better one.
+    uniform = [factor.sum(axis=0) / np.sqrt(len(factor)) for factor in frame.factors]
     with serial_blas():
         for _ in reported(range(count), data.progress, "finding atoms", count):
-            atoms.append(_strongest_apart(core, features, _unit_atom(unexplained, core.shape[1:])))
+            starts = [_unit_atom(unexplained, core.shape[1:]), uniform.copy()]
+            atoms.append(max(thread_map(partial(_strongest_apart, core, features), starts), key=itemgetter(0))[1])
             feature = rows @ _outer(atoms[-1])
             if (length := np.linalg.norm(feature)) > _NEGLIGIBLE:
                 features = np.column_stack([features, feature / length])
@@ -163,8 +168,8 @@ def _strongest(rows: Array, shape: tuple[int, ...]) -> list[Array]:
     return vectors
 
 
-def _strongest_apart(core: Array, features: Array, vectors: list[Array]) -> list[Array]:
-    """Improve an atom a mode at a time, keeping its feature orthogonal to the unit columns of `features`."""
+def _strongest_apart(core: Array, features: Array, vectors: list[Array]) -> tuple[float, list[Array]]:
+    """Improve an atom while its feature stays orthogonal to the unit `features`. Return its energy and vectors."""
     modes = [mode for mode, size in enumerate(core.shape[1:]) if size > 1]
     energy = 0.0
     for _ in range(_MOST_SWEEPS):
@@ -178,7 +183,7 @@ def _strongest_apart(core: Array, features: Array, vectors: list[Array]) -> list
             energy, vectors[mode] = energies[0], allowed @ mixes[:, 0]
         if energy - before <= _SETTLED * energy:
             break
-    return vectors
+    return energy, vectors
 
 
 def _unit_atom(energies: Array, shape: tuple[int, ...]) -> list[Array]:

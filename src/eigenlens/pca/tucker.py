@@ -9,7 +9,7 @@ import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.pca.basis import Factored
-from eigenlens.pca.chunks import Centred, Piece
+from eigenlens.pca.chunks import Centred, Piece, read
 from eigenlens.pca.eigen import check_side, count_for, eigenpairs, fix_signs
 
 Rank: TypeAlias = int | float | None
@@ -122,7 +122,7 @@ class _Modes:
         check_side(max(sizes, default=0), "give images unflattened, or smaller")
 
         def measure(piece: Piece) -> list[Array]:
-            stored = self.data.stack[piece].transpose(0, *(mode + 1 for mode in self.order))
+            stored = read(self.data.stack, piece).transpose(0, *(mode + 1 for mode in self.order))
             samples = np.subtract(stored, self.mean, order="C")
             samples = multiplied(samples, [factors[mode] for mode in self.order])
             return [mode_scatter(samples, self.order.index(mode)) for mode in modes]
