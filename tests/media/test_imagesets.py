@@ -4,9 +4,10 @@ import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from eigenlens import InputError
+from eigenlens import InputError, OutputError
 from eigenlens.media import spool
 from eigenlens.media.imagesets import open_images
+from eigenlens.media.pictures import ArrayFrame
 from tests.dictionary.samples import saved, smooth
 
 GREY = smooth(4, (14, 10))
@@ -41,6 +42,20 @@ def test_grey_images_join_a_colour_set(tmp_path, monkeypatch, in_memory):
     assert isinstance(stack, np.ndarray) == (in_memory > 200)
     assert_array_equal(stack[3:4, :], smooth()[:1])
     assert_array_equal(stack[:, 2:5][[0, 1, 2, 4], ..., 2], GREY[:, 2:5])
+
+
+def test_a_temporary_folder_that_cannot_take_the_images_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "_MOST_IN_MEMORY", 200)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    with pytest.raises(OutputError, match=r"gone: .*TMPDIR"):
+        open_images(list(GREY))
+
+
+def test_frames_keep_their_numbers_when_one_is_lost(tmp_path, monkeypatch):
+    frames = [ArrayFrame(index, 0, image) for index, image in zip((8, 9, 11, 12), GREY, strict=True)]
+    monkeypatch.setattr("eigenlens.media.members.open_frames", lambda *_: frames)
+    (tmp_path / "damaged.mp4").touch()
+    assert open_images(tmp_path / "damaged.mp4").names == ["08", "09", "11", "12"]
 
 
 def test_stacks_and_arrays_keep_their_depth(tmp_path):

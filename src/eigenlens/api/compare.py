@@ -7,7 +7,8 @@ from typing import Any
 
 from eigenlens.dictionary.comparison import Comparison, compare_methods
 from eigenlens.dictionary.options import CompareOptions, parse_size
-from eigenlens.media.imagesets import Images, input_files, open_images
+from eigenlens.media.imagesets import Images, open_images
+from eigenlens.media.members import input_files
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.progress import Progress, silent
 

@@ -15,7 +15,8 @@ from eigenlens.dictionary.vector import ImagePCA
 from eigenlens.errors import InputError, OutputError
 from eigenlens.frames import Array
 from eigenlens.media.folders import check_folder, write_images
-from eigenlens.media.imagesets import Images, ImageSet, described, input_files, open_images
+from eigenlens.media.imagesets import Images, ImageSet, described, open_images
+from eigenlens.media.members import input_files
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.media.spreadsheet import write_rows
 from eigenlens.pca.principal import channels_of, most_components

@@ -26,7 +26,8 @@ STEPS = (1, 5, 10, 25, 50, 75, 100)
 BUDGETS = (0.02, 0.05, 0.1, 0.2, 0.5)
 """The shares of the raw numbers at which the methods are ranked."""
 
-_MOST_VECTORS = 500  # more take minutes on a large set, and add little to the curves
+_MOST_VECTORS = 2000  # finding all components takes minutes where there are many more
+_FEWER_VECTORS = 200  # what is found then, by iterating
 _MOST_VECTOR_NUMBERS = 2**29  # 2 GB of eigen-images
 _MOST_ATOMS = 200  # TROD has no natural end, so it goes as far as the vector method, up to this
 _EXAMPLES = 3  # from each of the two sets
@@ -133,8 +134,9 @@ def psnr_text(value: float, unit: str = "") -> str:
 
 
 def _vectors(data: Centred, parts: int) -> Basis:
-    most = min(most_components(data.shape, parts), _MOST_VECTORS, max(_MOST_VECTOR_NUMBERS // data.mean.size, 1))
-    return principal(data, most, parts)
+    most = most_components(data.shape, parts)
+    count = most if most <= _MOST_VECTORS else _FEWER_VECTORS
+    return principal(data, min(count, max(_MOST_VECTOR_NUMBERS // data.mean.size, 1)), parts)
 
 
 _METHODS: dict[str, Callable[[Centred], Basis]] = {

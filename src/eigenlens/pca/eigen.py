@@ -27,6 +27,8 @@ def check_side(side: int, way_out: str) -> None:
 def eigenpairs(scatter: Array) -> tuple[Array, Array]:
     """Return the eigenvalues, largest first, and the eigenvectors as columns. Those lost in rounding are exactly 0.
 
+    Only the lower triangle is read.
+
     Examples
     --------
     >>> eigenpairs(np.ones((2, 2)))[0].tolist()
@@ -46,22 +48,28 @@ def leading_eigenpairs(
     This is block Lanczos. It keeps every block, so it needs about half the products of subspace iteration, and it
     goes on until the eigenvalues have settled as far as the `precision` of the products lets them.
     """
-    side = shape[1]
-    basis = images = np.empty((*shape, 0))
+    problems, side = shape
+    basis, within = np.empty((*shape, 0)), np.empty((problems, 0, 0))
     block = np.random.default_rng(0).standard_normal((*shape, count + _SPARE))
     before, changes = np.zeros(count), []
     while True:
         block = _orthonormal_to(basis, block[..., : side - basis.shape[-1]])
         basis, block = np.concatenate([basis, block], axis=-1), times(block)
-        images = np.concatenate([images, block], axis=-1)
-        with serial_blas():
-            values, mixes = eigenpairs(images.mT @ basis)
-            values = values[..., :count]
-            moved = np.abs(values - before) - precision * values[..., :1]
-            changes.append(float(np.max(moved / np.where(values > 0, values, np.inf))))
-            if basis.shape[-1] == side or _have_settled(changes):
-                return values, basis @ mixes[..., :count]
+        within = _bordered(within, basis, block)
+        values, mixes = (found[..., :count] for found in eigenpairs(within))
+        moved = np.abs(values - before) - precision * values[..., :1]
+        changes.append(float(np.max(moved / np.where(values > 0, values, np.inf))))
+        if basis.shape[-1] == side or _have_settled(changes):
+            with serial_blas():
+                return values, basis @ mixes
         before = values
+
+
+@serial_blas()
+def _bordered(within: Array, basis: Array, image: Array) -> Array:
+    """Extend the lower triangle of the scatter within the basis, given the scatter times its newest block."""
+    widened = np.pad(within, [(0, 0), (0, 0), (0, image.shape[-1])])
+    return np.concatenate([widened, image.mT @ basis], axis=-2)
 
 
 def _have_settled(changes: list[float]) -> bool:

@@ -16,6 +16,7 @@ Rank: TypeAlias = int | float | None
 """How much of a mode to keep: a count, a share of its variance, or None to leave it as it is."""
 
 _SETTLED = 1e-9  # a sweep that adds less than this share to the kept energy is the last
+_NARROW = 8  # columns; many products with narrower matrices are slower than one with a transposed copy
 _PICTURE_MODES = 2  # height and width, which `Tucker.first` cuts
 
 
@@ -65,11 +66,18 @@ def multiplied(samples: Array, factors: Sequence[Array | None]) -> Array:
     """Multiply each mode of the samples by its ``(size, rank)`` factor, or leave it as it is for None."""
     for axis, factor in reversed(list(enumerate(factors, 1))):
         if factor is not None:
-            before, (size, *after) = samples.shape[:axis], samples.shape[axis:]
-            rest = math.prod(after)
-            product = factor.T @ samples.reshape(-1, size, rest) if rest > 1 else samples.reshape(-1, size) @ factor
-            samples = product.reshape(*before, factor.shape[1], *after)
+            samples = _mode_product(samples, factor, axis)
     return samples
+
+
+def _mode_product(samples: Array, factor: Array, axis: int) -> Array:
+    before, (size, *after) = samples.shape[:axis], samples.shape[axis:]
+    slabs = samples.reshape(math.prod(before), size, -1)
+    if slabs.shape[2] < _NARROW:
+        product = (slabs.mT.reshape(-1, size) @ factor).reshape(len(slabs), slabs.shape[2], -1).mT
+    else:
+        product = factor.T @ slabs
+    return product.reshape(*before, factor.shape[1], *after)
 
 
 def mode_scatter(samples: Array, mode: int) -> Array:
