@@ -81,6 +81,10 @@ def test_a_full_dictionary_gives_the_images_back_at_their_depth(tmp_path, images
     assert_allclose(rebuilt, images, atol=1e-4)
 
 
+def test_floats_on_the_models_scale_are_taken():
+    assert_allclose(apply(fit(IMAGES), IMAGES.astype(float)), apply(fit(IMAGES), IMAGES))
+
+
 def test_many_bands_are_written_as_tiff(tmp_path):
     cubes = smooth(4, (6, 5, 7))
     apply(fit(cubes), cubes, output=tmp_path / "rebuilt")
@@ -124,7 +128,8 @@ def test_an_interruption_leaves_nothing_behind(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("images", "cause"), [(IMAGES[:, :9], "--resize"), (IMAGES.astype(np.uint16), "another scale")]
+    ("images", "cause"),
+    [(IMAGES[:, :9], "--resize"), (IMAGES.astype(np.uint16), "another scale"), (IMAGES / 255, "another scale")],
 )
 def test_images_unlike_the_models_are_refused(images, cause):
     with pytest.raises(InputError, match=cause):

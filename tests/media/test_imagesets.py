@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import tifffile
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from eigenlens import InputError, OutputError
@@ -25,6 +25,18 @@ def test_subfolders_are_read_when_the_folder_has_no_images_of_its_own(tmp_path):
     saved(tmp_path, GREY, ["s10/1.pgm", "s2/1.pgm", "s2/2.pgm", ".trash/1.pgm"])
     assert open_images(tmp_path).names == ["s2/1.pgm", "s2/2.pgm", "s10/1.pgm"]
     assert open_images([tmp_path / "s10", tmp_path / "s2/2.pgm"]).names == ["s10/1.pgm", "s2/2.pgm"]
+
+
+def test_links_to_folders_are_followed_but_not_in_circles(tmp_path):
+    (top := tmp_path / "set").mkdir()
+    (top / "a").symlink_to(saved(tmp_path / "elsewhere", GREY[:2]))
+    (top / "again").symlink_to(top)
+    assert len(open_images(top).names) == 2
+
+
+def test_any_number_of_bands_can_be_resized():
+    cubes = np.broadcast_to(np.arange(600, dtype=np.int32), (2, 7, 5, 600))
+    assert_allclose(open_images(cubes, (3, 4)).stack, cubes[:, :4, :3], atol=1e-3)
 
 
 def test_grey_is_grey_however_it_was_saved(tmp_path):

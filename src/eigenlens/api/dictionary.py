@@ -20,6 +20,7 @@ from eigenlens.media.members import input_files
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.media.spreadsheet import write_rows
 from eigenlens.pca.principal import channels_of, most_components
+from eigenlens.pca.quality import value_range
 from eigenlens.pca.rank_one import most_uncorrelated
 from eigenlens.progress import Progress, reported, silent
 
@@ -128,8 +129,20 @@ def _check_suited(model: Dictionary[Any], images: ImageSet) -> None:
         raise InputError(
             f"{images.name}: is {described(shape)}, but the model is for {described(model.mean_.shape)}{hint}"
         )
-    if dtype.name != model.dtype_.name and dtype.kind == model.dtype_.kind == "u":
-        raise InputError(f"{images.name}: has {dtype} samples, but the model is for {model.dtype_}, on another scale")
+    if dtype.name != model.dtype_.name:
+        theirs, ours = _white(dtype, value_range(images.stack)[1]), _white(model.dtype_, model.mean_.max())
+        if theirs and ours and theirs != ours:
+            raise InputError(
+                f"{images.name}: has {dtype} samples up to {theirs:,}, but the model is for {model.dtype_} on another "
+                f"scale, up to {ours:,}; convert the images"
+            )
+
+
+def _white(dtype: np.dtype[Any], brightest: float) -> int | None:
+    """Return the top of the scale where it can be told: for 8 and 16 bits, and for fractions."""
+    if dtype.name in ("uint8", "uint16"):
+        return int(np.iinfo(dtype).max)
+    return 1 if dtype.kind == "f" and brightest <= 1 else None
 
 
 def _write(path: Path, model: Dictionary[Any], images: ImageSet, codes: Array, progress: Progress) -> None:

@@ -37,9 +37,13 @@ def fit(
     basis, kept = model.basis_, model.retained_energy_
     if as_json:
         sizes = {"shape": basis.mean.shape, "coefficients": basis.code_shape, "dictionary_numbers": basis.numbers}
-        print_json({"method": options.method} | sizes | {"retained_energy": kept, "written": [output]})
+        print_json(
+            {"method": options.method, "images": model.n_samples_seen_}
+            | sizes
+            | {"retained_energy": kept, "written": [output]}
+        )
         return
-    print(f"fitted    {options.method} to images {described(basis.mean.shape)}")
+    print(f"fitted    {options.method} to {model.n_samples_seen_:,} images, {described(basis.mean.shape)}")
     print(f"size      {_times(basis.code_shape)} coefficients an image, {basis.numbers:,} numbers in the dictionary")
     print(f"keeps     {kept:.1%} of these images' energy about their mean")
     print(f"wrote     {output}")

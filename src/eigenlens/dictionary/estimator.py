@@ -33,8 +33,8 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         The mean image.
     retained_energy_
         The share of the training set's energy about the mean that reconstructions keep.
-    dtype_
-        The type of the training images.
+    n_samples_seen_, dtype_
+        The number and the type of the training images.
     resize_
         The width and height that image files are brought to, if `eigenlens.fit` was given one.
     """
@@ -52,7 +52,7 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         stack = as_stack(X, progress)
         if stack.shape[0] < 2:
             raise InputError("a dictionary needs at least 2 images, and this is 1 sample")
-        self._adopt(*self._learn(Centred.of(stack, progress)), stack.dtype)
+        self._adopt(*self._learn(Centred.of(stack, progress)), stack.dtype, stack.shape[0])
         self._note_features(X, stack, reset=True)
         return self
 
@@ -109,8 +109,9 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _adopt(self, basis: B, retained: float, dtype: np.dtype[Any]) -> None:
-        self._basis, self._retained, self.dtype_, self.resize_ = basis, retained, dtype, None
+    def _adopt(self, basis: B, retained: float, dtype: np.dtype[Any], samples: int) -> None:
+        self._basis, self._retained = basis, retained
+        self.dtype_, self.n_samples_seen_, self.resize_ = dtype, samples, None
         self.n_features_in_ = len(basis.mean)
 
     def _presented(self, codes: Array) -> Array:

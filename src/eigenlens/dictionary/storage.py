@@ -45,7 +45,7 @@ def write_model(model: Dictionary[Any], path: Path) -> None:
         "dtype": model.dtype_.name,
         "resize": model.resize_,
         "retained_energy": model.retained_energy_,
-        "samples": basis.samples if isinstance(basis, Principal) else None,
+        "samples": model.n_samples_seen_,
         "sha256": {name: _digest(array) for name, array in arrays.items()},
     }
     text = json.dumps(header, default=lambda value: np.asarray(value).tolist())
@@ -101,9 +101,9 @@ def _check_version(path: AnyPath, header: dict[str, Any]) -> None:
 
 def _restored(header: dict[str, Any], arrays: dict[str, Array]) -> Dictionary[Any]:
     estimator, form = _KINDS[header["kind"]]
-    mean = arrays["mean"]
+    mean, samples = arrays["mean"], int(header["samples"])
     if form is Principal:
-        basis = Principal(mean, arrays["axes"], arrays["scatter"], arrays["energy"], int(header["samples"]))
+        basis = Principal(mean, arrays["axes"], arrays["scatter"], arrays["energy"], samples)
     else:
         basis = form(mean, tuple(arrays[f"factor_{mode}"] for mode in range(mean.ndim)))
     if mean.ndim == 0 or [array.shape for array in _arrays_of(basis).values()][1:] != _due_shapes(basis):
@@ -112,7 +112,7 @@ def _restored(header: dict[str, Any], arrays: dict[str, Array]) -> Dictionary[An
         name: tuple(value) if isinstance(value, list) else value for name, value in header["parameters"].items()
     }
     model = estimator(**parameters)
-    model._adopt(basis, float(header["retained_energy"]), np.dtype(header["dtype"]))
+    model._adopt(basis, float(header["retained_energy"]), np.dtype(header["dtype"]), samples)
     model.resize_ = parse_size(header["resize"])
     return model
 

@@ -58,6 +58,7 @@ class ImagePCA(Dictionary[Principal]):
             batch = as_stack(X)
             sketch = Sketch.empty(self._wanted(batch.shape[1:]), batch.shape[1:], self._parts(batch.shape[1:]))
         self._sketch = sketch.plus(batch)
+        self.n_samples_seen_ = self._sketch.samples
         if not self.__sklearn_is_fitted__():
             self.dtype_, self.resize_ = batch.dtype, None
             self._note_features(X, batch, reset=True)
@@ -77,11 +78,6 @@ class ImagePCA(Dictionary[Principal]):
     def n_components_(self) -> int:
         """The number of eigen-images."""
         return self.basis_.count
-
-    @property
-    def n_samples_seen_(self) -> int:
-        """The number of training images."""
-        return (self._sketch or self._basis).samples
 
     @property
     def singular_values_(self) -> Array:

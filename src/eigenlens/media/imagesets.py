@@ -19,6 +19,7 @@ Images: TypeAlias = AnyPath | Iterable[object]
 Size: TypeAlias = tuple[int, int]
 """Width and height."""
 
+_MOST_CHANNELS = 4  # that OpenCV resizes at once
 _RESIZABLE = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 
 
@@ -54,6 +55,8 @@ def open_images(
 
 def resized(picture: Array, size: Size) -> Array:
     """Return a picture at another size: averaged over areas where it shrinks, and interpolated where it grows."""
+    if picture.ndim == 3 and picture.shape[2] > _MOST_CHANNELS:
+        return np.stack([resized(band, size) for band in np.moveaxis(picture, 2, 0)], axis=-1)
     source = picture if picture.dtype in _RESIZABLE else picture.astype(np.float64)
     smaller = (min(size[0], picture.shape[1]), min(size[1], picture.shape[0]))
     shrunk = cv2.resize(source, smaller, interpolation=cv2.INTER_AREA)

@@ -44,8 +44,10 @@ def _files_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found: list[Path] = []
-    for folder, inner, names in os.walk(path, onerror=_refuse_folder):
-        inner[:] = sorted((name for name in inner if name[0] != "."), key=lambda name: _natural_key(Path(name)))
+    for folder, inner, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
+        here = Path(folder).resolve()
+        onward = (name for name in inner if name[0] != "." and not here.is_relative_to((here / name).resolve()))
+        inner[:] = sorted(onward, key=lambda name: _natural_key(Path(name)))
         if any(Path(name).suffix.lower() in IMAGE_SUFFIXES and name[0] != "." for name in names):
             found += list_images(Path(folder))
             inner.clear()

@@ -18,7 +18,7 @@ def value_range(stack: Stack) -> tuple[float, float]:
         return 0.0, 255.0
     places = evenly(stack.shape[0], math.ceil(_MOST_NUMBERS / math.prod(stack.shape[1:])))
     values = np.array([sample(stack, place) for place in places])
-    low, high = np.percentile(values[np.isfinite(values)], [_PERCENTILE, 100 - _PERCENTILE])
+    low, high = np.percentile(np.nan_to_num(values), [_PERCENTILE, 100 - _PERCENTILE])
     return float(low), float(high)
 
 
