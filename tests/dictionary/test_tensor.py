@@ -95,3 +95,10 @@ def test_umpca_features_are_uncorrelated_on_real_images(data, name, count):
 def test_umpca_says_why_it_can_give_no_more(images, most):
     with pytest.raises(OptionError, match=f"at most {most} features.*smallest mode"):
         UMPCA(most + 1).fit(images)
+
+
+def test_a_sweep_from_given_ranks_is_the_sweep_from_the_same_ranks_by_variance():
+    by_variance = MPCA(variance=0.999).fit(smooth(shape=(20, 16, 5)))
+    by_ranks = MPCA(by_variance.ranks_).fit(smooth(shape=(20, 16, 5)))
+    for factor, expected in zip(by_ranks.factors_, by_variance.factors_, strict=True):
+        assert_allclose(factor, expected, atol=1e-9)

@@ -9,7 +9,7 @@ import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.pca.basis import Factored
-from eigenlens.pca.chunks import Centred, Piece, read
+from eigenlens.pca.chunks import Centred, Piece, read, serial_blas
 from eigenlens.pca.eigen import check_side, count_for, eigenpairs, fix_signs
 
 Rank: TypeAlias = int | float | None
@@ -92,21 +92,24 @@ def mode_scatter(samples: Array, mode: int) -> Array:
 
 def tucker(data: Centred, ranks: Sequence[Rank], sweeps: int = 0) -> tuple[Tucker, list[float]]:
     """Return the truncated HOSVD after up to `sweeps` of refinement, and the energy kept after each sweep made."""
-    modes = _Modes(data)
-    factors: list[Array | None] = [None] * len(ranks)
+    modes, sizes = _Modes(data), data.mean.shape
+    check_side(max(sizes), "give images unflattened, or smaller")
     cut = {mode: rank for mode, rank in enumerate(ranks) if rank is not None}
-    for mode, scatter in zip(cut, modes.scatters(list(cut), factors), strict=True):
+    factors: dict[int, Array] = {}
+    # A sweep needs no start for the mode that it begins with, nor for one that loses nothing.
+    spared = {mode for mode, rank in cut.items() if isinstance(rank, int) and (mode == min(cut) or rank == sizes[mode])}
+    started = [mode for mode in cut if not (sweeps and mode in spared)]
+    for mode, scatter in zip(started, modes.scatters(started, {}), strict=True):
         factors[mode], _ = _leading(scatter, cut[mode])
-    counts = {mode: factor.shape[1] for mode, factor in enumerate(factors) if factor is not None}
+        cut[mode] = factors[mode].shape[1]
     kept: list[float] = []
     while len(kept) < sweeps and (len(kept) < 2 or kept[-1] - kept[-2] > _SETTLED * kept[-1]):
         energy = float(data.spread.sum())
-        for mode, count in counts.items():
-            others = [None if other == mode else factor for other, factor in enumerate(factors)]
+        for mode, count in cut.items():
+            others = {other: factor for other, factor in factors.items() if other != mode and cut[other] < sizes[other]}
             factors[mode], energy = _leading(modes.scatters([mode], others)[0], count)
         kept.append(energy)
-    whole = (np.eye(size) if factor is None else factor for size, factor in zip(data.mean.shape, factors, strict=True))
-    return Tucker(data.mean, tuple(whole)), kept
+    return Tucker(data.mean, tuple(factors[m] if m in cut else np.eye(size) for m, size in enumerate(sizes))), kept
 
 
 def _leading(scatter: Array, rank: int | float) -> tuple[Array, float]:
@@ -122,21 +125,27 @@ class _Modes:
         self.data = data
         shortest = int(np.argmin(data.mean.shape))
         self.order = sorted(range(data.mean.ndim), key=lambda mode: mode != shortest)
-        self.mean = np.ascontiguousarray(data.mean.transpose(self.order))
 
-    def scatters(self, modes: list[int], factors: Sequence[Array | None]) -> list[Array]:
-        """Return the scatter along each of `modes`, once the samples are multiplied by `factors`."""
+    def scatters(self, modes: list[int], factors: dict[int, Array]) -> list[Array]:
+        """Return the scatter along each of `modes`, once the samples are multiplied by the factors of some modes."""
+        if not modes:
+            return []
         sizes = [self.data.mean.shape[mode] for mode in modes]
-        check_side(max(sizes, default=0), "give images unflattened, or smaller")
+        ordered = [factors.get(mode) for mode in self.order]
+
+        def projected(samples: Array) -> Array:
+            turned = samples.transpose(0, *(mode + 1 for mode in self.order))
+            return multiplied(np.ascontiguousarray(turned, np.float64), ordered)
+
+        with serial_blas():
+            mean = projected(self.data.mean[None])  # taken off afterwards, when there are far fewer numbers
 
         def measure(piece: Piece) -> list[Array]:
-            stored = read(self.data.stack, piece).transpose(0, *(mode + 1 for mode in self.order))
-            samples = np.subtract(stored, self.mean, order="C")
-            samples = multiplied(samples, [factors[mode] for mode in self.order])
+            samples = projected(read(self.data.stack, piece)) - mean
             return [mode_scatter(samples, self.order.index(mode)) for mode in modes]
 
         totals = [np.zeros((size, size)) for size in sizes]
-        least = max(sizes, default=1) ** 2 // self.mean.size  # or adding up would cost more than multiplying
+        least = max(sizes) ** 2 // self.data.mean.size  # or adding up would cost more than multiplying
         for _, terms in self.data.each(measure, "correlating", least=max(least, 1)):
             for total, term in zip(totals, terms, strict=True):
                 total += term
