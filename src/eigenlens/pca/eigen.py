@@ -13,7 +13,7 @@ MAX_SIDE = 2**14
 
 _THREADED_SIDE = 800  # smaller matrices are solved faster on one thread
 _SPARE = 14  # vectors beyond those wanted; the last wanted one settles at a rate set by its gap to the last spare
-_SETTLED = 2e-4  # relative error of an eigenvalue, which is 0.01% of a singular value
+_SETTLED = 6e-4  # predicted relative error of an eigenvalue; 0.03% of a singular value, where 0.1% is promised
 _SMALL_STEP = 1e-2  # larger changes say little about the rate of those to come
 _TIE = 1e-4  # entries this close in size count as equal, so that rounding can't flip a symmetric vector
 
