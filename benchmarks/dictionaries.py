@@ -2,7 +2,7 @@
 
     python benchmarks/dictionaries.py DATA
 
-DATA holds image-sets/utrecht, london, orl and kodak. Needs the `bench` extra, and takes about three minutes.
+DATA holds image-sets/utrecht, london, orl and kodak. Needs the `bench` extra, and takes two to three minutes.
 """
 
 import os
