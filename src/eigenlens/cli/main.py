@@ -48,6 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except EigenlensError as error:
             tell("error", error)
             return 1
+        except MemoryError:
+            tell("error", "out of memory; use smaller pictures or fewer of them")
+            return 1
         except KeyboardInterrupt:
             return 130
     return 0

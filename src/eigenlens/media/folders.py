@@ -11,7 +11,7 @@ import tifffile
 
 from eigenlens.errors import OutputError
 from eigenlens.frames import Array
-from eigenlens.media.output import AnyPath, _explained
+from eigenlens.media.output import AnyPath, explained
 from eigenlens.threads import thread_map
 
 _PNG_LEVEL = 1  # several times as fast as the default, for files about a tenth larger
@@ -20,7 +20,7 @@ _PNG_LEVEL = 1  # several times as fast as the default, for files about a tenth 
 def check_folder(path: AnyPath, *, force: bool, inputs: Iterable[Path]) -> Path:
     """Find out, before the long work, whether images may and can be written into the folder `path`."""
     path = Path(path)
-    with _explained(path):
+    with explained(path):
         if path.exists() and not path.is_dir():
             raise OutputError(f"{path}: is a file; name a folder")
         homes = {home.resolve() for file in inputs for home in (file.parent, file.resolve().parent)}
@@ -36,7 +36,7 @@ def check_folder(path: AnyPath, *, force: bool, inputs: Iterable[Path]) -> Path:
 
 def write_images(folder: Path, names: Sequence[str], pictures: Iterable[Array], dtype: np.dtype[Any]) -> None:
     """Write pictures of the depth `dtype`: as PNG, rounded and clipped, if it allows, and otherwise as float TIFF."""
-    with _explained(folder), _draft_for(folder) as hidden:
+    with explained(folder), _draft_for(folder) as hidden:
         draft = Path(hidden, "images")
         as_png = dtype in (np.uint8, np.uint16)
 

@@ -13,7 +13,7 @@ from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.media.sequences import TiffStack
 from eigenlens.media.sources import open_frames
-from eigenlens.media.stills import IMAGE_SUFFIXES, TIFF_SUFFIXES, _natural_key, list_images, read_image, reading_image
+from eigenlens.media.stills import IMAGE_SUFFIXES, TIFF_SUFFIXES, list_images, natural_key, read_image, reading_image
 from eigenlens.media.stretch import Stretch
 from eigenlens.threads import thread_map
 
@@ -47,7 +47,7 @@ def _files_at(path: Path) -> list[Path]:
     for folder, inner, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
         here = Path(folder).resolve()
         onward = (name for name in inner if name[0] != "." and not here.is_relative_to((here / name).resolve()))
-        inner[:] = sorted(onward, key=lambda name: _natural_key(Path(name)))
+        inner[:] = sorted(onward, key=lambda name: natural_key(Path(name)))
         if any(Path(name).suffix.lower() in IMAGE_SUFFIXES and name[0] != "." for name in names):
             found += list_images(Path(folder))
             inner.clear()
@@ -88,7 +88,7 @@ def _is_stack(path: Path) -> bool:
 def _frames(path: Path) -> Iterator[Member]:
     frames = open_frames(path, Stretch(fps=1))  # times are of no use here, so their absence is no cause to warn
     if isinstance(frames, TiffStack):  # as frames, its pages would have their NaN filled in
-        numbered = frames._pictures(frames.wanted)
+        numbered = frames.pictures_at(frames.wanted)
     else:
         numbered = ((frame.index, frame.pixels()) for frame in frames)
     return (Member(index, f"frame {index} of {path}", pixels) for index, pixels in numbered)

@@ -17,7 +17,7 @@ def check_output(path: AnyPath, suffixes: Collection[str], *, force: bool, input
     path = Path(path)
     if path.suffix.lower() not in suffixes:
         raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}, which picks the format")
-    with _explained(path):
+    with explained(path):
         if path.is_dir():
             raise OutputError(f"{path}: is a folder; name a file")
         if path.exists():
@@ -37,7 +37,7 @@ def check_output(path: AnyPath, suffixes: Collection[str], *, force: bool, input
 def make_folder(path: AnyPath) -> Path:
     """Make a folder for outputs, unless it is there."""
     path = Path(path)
-    with _explained(path):
+    with explained(path):
         path.mkdir(parents=True, exist_ok=True)
     return path
 
@@ -47,7 +47,7 @@ def written_whole(path: Path) -> Iterator[Path]:
     """Give a hidden name beside `path` to write to, which becomes `path` only if the block succeeds."""
     draft = _draft_of(path)
     try:
-        with _explained(path):
+        with explained(path):
             yield draft
             draft.replace(path)
     finally:
@@ -59,7 +59,8 @@ def _draft_of(path: Path) -> Path:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
+    """Turn a failure to write into an `OutputError` that names `path`."""
     try:
         yield
     except OSError as error:

@@ -45,7 +45,7 @@ class PictureSequence(FrameSource):
         return self._frames([self.wanted[place] for place in evenly(len(self.wanted), most)])
 
     @abstractmethod
-    def _pictures(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
+    def pictures_at(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
         """Yield the pictures at these rising indices, each with its index."""
 
     def _name_of(self, index: int) -> str:
@@ -53,7 +53,7 @@ class PictureSequence(FrameSource):
 
     def _frames(self, indices: Sequence[int]) -> Iterator[Frame]:
         first = None
-        for index, picture in self._pictures(indices):
+        for index, picture in self.pictures_at(indices):
             first = picture if first is None else first
             if _described(picture) != _described(first):
                 raise InputError(
@@ -86,7 +86,8 @@ class ImageFiles(PictureSequence):
     def _name_of(self, index: int) -> str:
         return str(self.paths[index])
 
-    def _pictures(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
+    def pictures_at(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
+        """Read the files on all cores."""
         failures: list[InputError] = []
         for index, outcome in zip(indices, thread_map(self._read, indices), strict=True):
             if isinstance(outcome, InputError):
@@ -120,7 +121,8 @@ class TiffStack(PictureSequence):
         interval = imagej.get("finterval", 0) * _SECONDS.get(imagej.get("tunit", "sec"), 0)
         super().__init__(str(path), length, stretch, np.arange(length) * interval if interval else None)
 
-    def _pictures(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
+    def pictures_at(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
+        """Read the pages, with their tags applied."""
         with self._opened() as tiff:
             series = tiff.series[0]
             # A large ImageJ stack has one header for all its frames.
@@ -143,7 +145,8 @@ class FramesInMemory(PictureSequence):
         super().__init__(name, len(pictures) if isinstance(pictures, Sized) else None, stretch)
         self.pictures = pictures
 
-    def _pictures(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
+    def pictures_at(self, indices: Sequence[int]) -> Iterator[tuple[int, Array]]:
+        """Index the collection if it allows that, and else run through it."""
         index = -1
         if isinstance(self.pictures, np.ndarray | Sequence):
             for index in indices:

@@ -30,10 +30,11 @@ def list_images(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: can't be read: {error.strerror}") from error
     if not paths:
         raise InputError(f"{folder}: holds no images ({', '.join(sorted(IMAGE_SUFFIXES))})")
-    return sorted(paths, key=_natural_key)
+    return sorted(paths, key=natural_key)
 
 
-def _natural_key(path: Path) -> tuple[list[int | str], str]:
+def natural_key(path: Path) -> tuple[list[int | str], str]:
+    """Return what sorts frame2 before frame10."""
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
 
