@@ -1,12 +1,16 @@
 """Synthetic videos with exact truth, and a score for tracks against it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+import av
 import cv2
 import motmetrics
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
+
+REAL_SCENES = {"flies-touching": 37, "flies-close-up": 37, "zebrafish": 18, "pedestrians": 40, "mouse-stills": 60}
+"""The real scenes that have truth, each with the distance in pixels within which a row matches."""
 
 _DETAIL = 4  # bodies are drawn this many times too large, then reduced
 
@@ -54,6 +58,10 @@ def driven(start, degrees, speeds, turn=0.0, **looks):
     return Actor(start + np.cumsum(speeds * np.exp(1j * headings)), headings, **looks)
 
 
+def resting(place, degrees, frames, **looks):
+    return driven(place, degrees, np.zeros(frames), **looks)
+
+
 def wandering(count, frames, size=(320, 240), seed=0, length=36, pace=0.07, **looks):
     """Return actors that roam, pause, cross each other, and turn away from the walls."""
     random, corner = np.random.default_rng(seed), complex(*size)
@@ -88,7 +96,7 @@ class Scene:
     noise: float = 2
     flicker: float = 0
     shadow: float = 0
-    frames: int = field(default=0)
+    frames: int = 0
 
     def __len__(self):
         return self.frames or len(self.actors[0].places)
@@ -110,6 +118,14 @@ class Scene:
     def array(self):
         return np.array(list(self))
 
+    def write(self, path, options=None, codec="libx264", rate=30):
+        with av.open(str(path), "w") as file:
+            stream = file.add_stream(codec, rate, options or {}, width=self.size[0], height=self.size[1])
+            for picture in self:
+                file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "rgb24")))
+            file.mux(stream.encode())
+        return path
+
     def truth(self):
         """Return a row for each actor whose centre is in the picture."""
         table = pd.concat(
@@ -129,6 +145,18 @@ def _blend(picture, actor, frame, offset, colour):
     if window.size:
         cover = actor.cover(frame, left, top, side, offset)[max(-top, 0) :, max(-left, 0) :]
         window += cover[: window.shape[0], : window.shape[1]] * (colour(window) - window)
+
+
+def footage(folder):
+    """Return the video, or the folder of frames, of a real scene."""
+    return next(folder.glob("video.*"), folder / "frames")
+
+
+def cars_on_course(tracks):
+    """Return the share of rows whose heading is within 20° of the way from their track's start to its end."""
+    ends = tracks.groupby("id")[["x", "y"]]
+    went = ends.transform("last") - ends.transform("first")
+    return float(np.mean(np.cos(np.radians(tracks.heading_deg) - np.arctan2(went.y, went.x)) > np.cos(np.radians(20))))
 
 
 @dataclass

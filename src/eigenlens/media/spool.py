@@ -26,13 +26,13 @@ class Spool:
 
     def append(self, picture: Array) -> None:
         """Add an array at the end."""
-        with explained():
+        with _explained():
             self._file.write(np.ascontiguousarray(picture).data)
         self.shape = (self.shape[0] + 1, *self.shape[1:])
 
     def finished(self) -> "Array | Spool":
         """Return all that was added as an array if it is in memory, and otherwise the spool, ready to be read."""
-        with explained():
+        with _explained():
             self._file.flush()
         if self._file.tell() > _MOST_IN_MEMORY:
             return self
@@ -52,7 +52,7 @@ class Spool:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def _explained() -> Iterator[None]:
     try:
         yield
     except OSError as error:

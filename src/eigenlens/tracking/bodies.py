@@ -50,6 +50,9 @@ SIGHTING = np.dtype(
 HABITS = np.dtype([("slip", np.float64), ("turn", np.float64), ("next_id", np.int64)], align=True)
 """How far objects usually are from where they were expected, in pixels and in radians."""
 
+FREE, CROWDED = -1, -2
+"""Stand for a blob's owner where it has none, or several."""
+
 TRUSTED = 4
 """Frames that an object must be seen alone before it is more than a fragment."""
 

@@ -131,7 +131,7 @@ class Census:
 
     @property
     def disorder(self) -> float:
-        """Grows when objects fall to pieces, and so are many, and when they run together, and so are uneven and ragged."""
+        """A score that grows when objects fall into many pieces, or run together into uneven, ragged blobs."""
         shares = self.areas / self.areas.sum()
         return float(shares @ (np.abs(np.log(self.areas / self.area)) - np.log(shares) / 2 - np.log(self.fills)))
 

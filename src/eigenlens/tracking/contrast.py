@@ -16,6 +16,7 @@ from eigenlens.tracking.surroundings import surroundings
 _NOISE_SIGMAS = 4.0
 _LEAST_LUMA, _LEAST_COLOUR = 6.0, 6.0  # codecs leave blotches this strong even on a noiseless ground
 _ONE_SIDED = 0.8  # the share of contrast on one side of the ground that makes objects dark, or light
+_EASED_SHARE = 0.6  # of the way from the ground to the objects' luma, beyond which a threshold is eased
 _COLOUR_WORTH = 0.12  # the share of objects' area that only colour must show, for it to be used
 _NEARLY_ALWAYS = 0.8  # the share of samples that a fainter kind of object must be in; reflections come and go
 _DEEPEST_SHADOW = 0.6  # the share of the ground's light that a shadow may take
@@ -64,13 +65,14 @@ class Contrast:
 
     def thresholds(self, share: float) -> tuple[float, float]:
         """Return the luma and colour thresholds that lie this share of the way from the ground to the objects."""
-        colour = max(share * self.colour, self.noise.colour) if self.colour else 0.0
+        colour = min(max(share * self.colour, self.noise.colour), NEVER) if self.colour else 0.0
         return max(share * self.luma, self.noise.luma), colour
 
     def margins(self, ground: Picture, luma: float, colour: float) -> Margins:
         """Return margins for these thresholds, eased where the ground nears the objects' luma, raised over shadows."""
         levels = np.arange(256)
-        eased = np.clip(0.6 * np.abs(levels - self.ink), min(max(luma / 2, self.noise.luma), luma), luma)
+        room = np.abs(levels - self.ink) / min(self.luma, luma / _EASED_SHARE)
+        eased = np.maximum(luma * room.clip(0.5, 1), min(self.noise.luma, luma))
         darker = np.maximum(luma if self.polarity == "both" else eased, self.shadow * levels)
         lighter = luma if self.polarity == "both" else eased
         return Margins.on(
@@ -86,7 +88,7 @@ def measure_contrast(census: Census, noise: Noise, polarity: Polarity | None = N
     pixels = census.pixels
     if not len(pixels.blob):
         return Contrast(polarity or "both", 2 * noise.luma, 2 * noise.colour, 0.0, 0.0, noise)
-    change = np.where(_ghosts(census)[pixels.blob], -pixels.change, pixels.change)
+    change = np.where(_ghostly(census), -pixels.change, pixels.change)
     tint, weight = pixels.tint, pixels.weight
     shadow, shaded = _find_shadows(census, change, noise)
     change = change * ~shaded
@@ -113,18 +115,20 @@ def measure_contrast(census: Census, noise: Noise, polarity: Polarity | None = N
     return Contrast(polarity, luma, colour, ink, shadow, noise)
 
 
-def _ghosts(census: Census) -> Array:
-    """Return whether each blob's object is in the ground rather than in the sample.
+def _ghostly(census: Census) -> Array:
+    """Return for each of a census's pixels whether the object there is in the ground rather than in the sample.
 
-    The sliver left by an object that creeps has an edge in both. Then it is in the one less like the surroundings.
+    Where an object has moved by less than its length, the outline is in both. Then it is in the one that is less
+    like the surroundings.
     """
-    ghosts, unclear = census.presence < 0, np.abs(census.presence) < CLEAR_PRESENCE
-    if census.areas[unclear].sum() > 0.3 * census.areas.sum():
-        pixels = census.pixels
+    pixels, unclear = census.pixels, np.abs(census.presence) < CLEAR_PRESENCE
+    ghostly = (census.presence < 0)[pixels.blob]
+    if census.areas[unclear].sum() > 0.2 * census.areas.sum():
         around = surroundings(census.segmenter.ground, "both").luma[pixels.y, pixels.x]
-        odder = np.abs(pixels.known[0] - around) - np.abs(pixels.seen[0] - around)
-        ghosts[unclear] = census.mean_by_blob(odder)[unclear] > 0
-    return ghosts
+        return np.where(
+            unclear[pixels.blob], np.abs(pixels.known[0] - around) > np.abs(pixels.seen[0] - around), ghostly
+        )
+    return ghostly
 
 
 def _object_like(census: Census, strength: Array, typical: float) -> tuple[Array, Array]:

@@ -6,8 +6,8 @@ from scipy.optimize import linear_sum_assignment
 from eigenlens.frames import Array
 from eigenlens.tracking.bodies import BODY, HABITS
 from eigenlens.tracking.detector import Detection
-from eigenlens.tracking.following import advance, assign
-from eigenlens.tracking.matching import match_gains
+from eigenlens.tracking.following import advance
+from eigenlens.tracking.matching import assign, match_gains
 from eigenlens.tracking.sizes import Sizes
 
 _FIRST_TURN = 0.2  # radians
@@ -25,6 +25,7 @@ class Follower:
         """Return a `SIGHTING` for each object in the next frame."""
         found = detection.found
         gains, blob_of = match_gains(self._bodies, found.blobs, found.runs, self._habits, self.sizes)
-        assign(self._bodies, gains, *linear_sum_assignment(gains, maximize=True), blob_of)
+        rows, seats = linear_sum_assignment(gains, maximize=True)
+        assign(self._bodies, gains, rows, seats, blob_of)
         self._bodies, sightings = advance(self._bodies, self._habits, found, self.sizes, detection.frame)
         return sightings

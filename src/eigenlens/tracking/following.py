@@ -6,7 +6,8 @@ from eigenlens.frames import Array
 from eigenlens.jit import array_helper, helper, kernel
 from eigenlens.pca.plane import CLOUD, Record, ellipse, merge
 from eigenlens.tracking.bodies import (
-    BODY,
+    CROWDED,
+    FREE,
     SIGHTING,
     TRUSTED,
     expected,
@@ -16,25 +17,14 @@ from eigenlens.tracking.bodies import (
     move,
     wrapped,
 )
-from eigenlens.tracking.contact import arrange, canvas_of, gain, lay, misfit, pose_at, seed, shape_as_ellipse
+from eigenlens.tracking.contact import arrange, canvas_of, gain, lay, pose_at
+from eigenlens.tracking.newcomers import with_newcomers
 from eigenlens.tracking.patches import Detected, agreement, turn_round
 from eigenlens.tracking.sizes import Sizes
 
 _PATIENCE = 8  # frames that a missing object is waited for; longer gaps are bridged afterwards
-_MOST_IN_NEW_BLOB = 6
 _BENEFIT_OF_DOUBT = 12  # frames, for an object that was born inside a blob to make it any larger
 _UNSEEN_END = 0.25  # of an object's length
-_FREE, _CROWDED = -1, -2
-
-
-@kernel
-def assign(bodies: Array, gains: Array, rows: Array, seats: Array, blob_of: Array) -> None:
-    """Note in each object the blob whose seat it won."""
-    for body in bodies:
-        body.blob = -1
-    for pair in range(len(rows)):
-        if gains[rows[pair], seats[pair]] > 0:
-            bodies[rows[pair]].blob = blob_of[seats[pair]]
 
 
 @kernel
@@ -44,7 +34,7 @@ def advance(bodies: Array, state: Array, found: Detected, sizes: Sizes, frame: i
     _drop_fragments(bodies, blobs, sizes)
     owners = _owners(bodies, len(blobs))
     _gather_pieces(bodies, blobs, owners, sizes)
-    bodies = _with_newcomers(bodies, owners, found, sizes, habits)
+    bodies = with_newcomers(bodies, owners, found, sizes, habits)
     sightings = np.zeros(len(bodies), SIGHTING)
     chosen = np.empty(max(len(bodies), len(blobs)), np.int64)
     for index in range(len(bodies)):
@@ -53,8 +43,8 @@ def advance(bodies: Array, state: Array, found: Detected, sizes: Sizes, frame: i
             sightings[index] = found.sightings[body.blob]
             _see_alone(body, sightings[index], _where(owners, index, chosen), found, sizes, habits)
     for place in range(len(blobs)):
-        if owners[place] == _CROWDED:
-            _see_together(bodies, _where(bodies.blob, place, chosen), sightings, found, sizes, habits)
+        if owners[place] == CROWDED:
+            _see_together(bodies, _where(bodies["blob"], place, chosen), sightings, found, sizes, habits)
 
     seen = kept = 0
     for index in range(len(bodies)):
@@ -84,11 +74,11 @@ def _where(values: Array, wanted: int, room: Array) -> Array:
 @array_helper
 def _owners(bodies: Array, count: int) -> Array:
     """Return for each blob the one object on it, or that it is free or crowded."""
-    owners = np.full(count, _FREE)
+    owners = np.full(count, FREE)
     for index in range(len(bodies)):
         place = bodies[index].blob
         if place >= 0:
-            owners[place] = index if owners[place] == _FREE else _CROWDED
+            owners[place] = index if owners[place] == FREE else CROWDED
     return owners
 
 
@@ -127,60 +117,9 @@ def _gather_pieces(bodies: Array, blobs: Array, owners: Array, sizes: Sizes) -> 
             dx, dy = blobs[place].x - x, blobs[place].y - y
             along, across = (dx * cos + dy * sin) / body.length, (dy * cos - dx * sin) / (body.width * 1.3)
             fits = area + blobs[place].weight < min(1.3 * body.area, sizes.max_area)
-            if owners[place] == _FREE and fits and np.hypot(along, across) < 0.55:
+            if owners[place] == FREE and fits and np.hypot(along, across) < 0.55:
                 owners[place] = index
                 area += blobs[place].weight
-
-
-@array_helper
-def _with_newcomers(bodies: Array, owners: Array, found: Detected, sizes: Sizes, habits: Record) -> Array:
-    """Return the objects with one more for each free blob, or several if it is too large and they fit it better."""
-    room = 0
-    for place in range(len(owners)):
-        if owners[place] == _FREE and found.blobs[place].weight >= sizes.min_area:
-            room += 1 if found.blobs[place].weight <= sizes.max_area else _MOST_IN_NEW_BLOB
-    if room == 0:
-        return bodies
-    count, grown = len(bodies), np.zeros(len(bodies) + room, BODY)
-    for index in range(count):
-        grown[index] = bodies[index]
-    for place in range(len(owners)):
-        blob = found.blobs[place]
-        if owners[place] == _FREE and blob.weight >= sizes.min_area:
-            born = 1 if blob.weight <= sizes.max_area else _divide(grown[count:], blob, found, sizes, habits)
-            owners[place] = count if born == 1 else _CROWDED
-            for body in grown[count : count + born]:
-                body.id, body.blob = habits.next_id, place
-                habits.next_id += 1
-            count += born
-    return grown[:count]
-
-
-@array_helper
-def _divide(fresh: Array, blob: Record, found: Detected, sizes: Sizes, habits: Record) -> int:
-    """Return how many typical objects explain a new blob best. If more than one, the first of `fresh` are they."""
-    if blob.weight > _MOST_IN_NEW_BLOB * sizes.area:
-        return 1
-    canvas = canvas_of(blob, found.runs, sizes.area / sizes.length, (sizes.frame_height, sizes.frame_width))
-    shape_as_ellipse(fresh[0], blob.length, np.pi / 4 * blob.length * blob.width)
-    lay(canvas, fresh[0], (blob.x, blob.y, blob.angle), 1.0)
-    as_one, cost = misfit(canvas), 0.12 * sizes.area / canvas.cell**2  # what each further object must explain
-    lay(canvas, fresh[0], (blob.x, blob.y, blob.angle), -1.0)
-
-    members, poses = np.arange(_MOST_IN_NEW_BLOB), np.empty((_MOST_IN_NEW_BLOB, 3))
-    best, least = 1, np.inf
-    for count in range(1, min(int(1.2 * blob.weight / sizes.area + 0.55), _MOST_IN_NEW_BLOB) + 1):
-        body = fresh[count - 1]
-        shape_as_ellipse(body, sizes.length, sizes.area)
-        poses[count - 1, 0], poses[count - 1, 1], poses[count - 1, 2] = seed(canvas, body, blob, found.runs, habits)
-        lay(canvas, body, pose_at(poses, count - 1), 1.0)
-        arrange(canvas, fresh, members[:count], poses, habits)
-        if misfit(canvas) + cost > least:
-            break
-        best, least = count, misfit(canvas)
-        for index in range(count):
-            fresh[index].x, fresh[index].y, fresh[index].angle = pose_at(poses, index)
-    return best if least < 1.3 * as_one else 1
 
 
 @helper

@@ -9,14 +9,16 @@ from eigenlens.frames import Array
 from eigenlens.jit import kernel
 from eigenlens.tracking.census import CLEAR_PRESENCE, Census
 from eigenlens.tracking.contrast import Contrast
-from eigenlens.tracking.foreground import Margins
-from eigenlens.tracking.levels import Picture
+from eigenlens.tracking.foreground import NEVER, Margins
+from eigenlens.tracking.levels import Picture, frozen
 from eigenlens.tracking.runs import pixels_of
 from eigenlens.tracking.segmenter import Segmenter
 from eigenlens.tracking.surroundings import surroundings
 
 _BAND_PIXELS = 16_384  # all the samples' bands together stay in the processor's cache
 _BESIDE = np.ones((5, 5), np.uint8)
+_UNEXPLAINED = 30  # byte levels
+_THINNEST_GHOST = 4  # pixels
 _OUTER_SHARE = 0.1  # of the samples, passed over at the extreme as they may hold a flash or a hand
 
 
@@ -78,16 +80,21 @@ class Envelope:
 
 
 def _shaken(possible: Array, seen: Array) -> Array:
-    return cv2.min(cv2.addWeighted(possible, 1.25, possible, 0, 0), cv2.addWeighted(seen, 3, seen, 0, 0))
+    """Allow for what was `seen` as far as a small shift makes it `possible`, except where an object has been."""
+    shaken = cv2.min(cv2.convertScaleAbs(possible, alpha=1.25), cv2.convertScaleAbs(seen, alpha=3))
+    visited = cv2.dilate(cv2.compare(cv2.subtract(seen, shaken), _UNEXPLAINED, cv2.CMP_GT), _BESIDE, iterations=2)
+    return cv2.subtract(shaken, visited)
 
 
 def without_ghosts(ground: Picture, samples: Sequence[Picture], margins: Margins) -> Picture:
     """Mend the places where the ground holds an object that some sample shows to have left."""
+    never = frozen(np.full_like(margins.darker[:1], NEVER))
     for sample in samples:
-        census = Census([sample], Segmenter(ground, margins, 0, 1))
-        ghosts = [census.found[0].runs_of(index) for index in np.flatnonzero(census.presence < -CLEAR_PRESENCE)]
-        if ghosts:
-            ground = patched(ground, sample, ghosts)
+        # One side at a time, or a ghost would join the object that has just stepped out of it.
+        for one_way in (margins._replace(lighter=never), margins._replace(darker=never)):
+            census = Census([sample], Segmenter(ground, one_way, 0, 1, _THINNEST_GHOST))
+            ghosts = [census.found[0].runs_of(index) for index in np.flatnonzero(census.presence < -CLEAR_PRESENCE)]
+            ground = patched(ground, sample, ghosts) if ghosts else ground
     return ground
 
 

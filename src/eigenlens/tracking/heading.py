@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_expit, softmax
+from scipy.special import log_expit, softmax
 
 from eigenlens.frames import Array
 from eigenlens.jit import kernel
@@ -23,6 +23,7 @@ LEAST_CONFIDENCE = 0.5
 _FIRMNESS = 40.0  # against a flip between two rows with the same clear axis
 _CALM_TURN = 0.2  # radians a frame
 _ROW_LOOKS = 2.0  # the most that one row's looks can say
+_CUT_WEIGHT = 0.3  # of the looks of an object that the border cuts
 _LEAST_LOPSIDED = 0.15  # of the object's contrast; a symmetric one's noise stays below this
 _MOST_VOTE = 5.0  # no one track is proof that its kind travels head first
 _ALIKE = 0.55  # the `_likeness` at which it is even odds that all objects are of one build
@@ -72,8 +73,11 @@ class Ends:
         neither = len(votes) * np.log(0.5) + max(25 * (_ALIKE - likeness), _MIXED_KINDS)
         if max(heads, tails) < -_MOST_VOTE / 2:  # the tracks disagree; if they do so evenly, each keeps to its own cues
             neither = max(neither, min(heads, tails) + 3)
-        cases = zip(softmax([heads, tails, neither]), (1, -1, 0), strict=True)
-        return sum(p * (2 * expit(self._smoothed(cues + sign * looks)) - 1) for p, sign in cases if p > 1e-4)
+        sure = np.zeros(len(cues))
+        for chance, sign in zip(softmax([heads, tails, neither]), (1, -1, 0), strict=True):
+            if chance > 1e-4:
+                sure += chance * np.tanh(self._smoothed(cues + sign * looks) / 2)
+        return sure
 
     def _smoothed(self, evidence: Array) -> Array:
         return _along_chain(evidence, self._bonds)
@@ -99,18 +103,19 @@ class Ends:
     @cached_property
     def _looks(self) -> tuple[Array, float]:
         """Each row's evidence that its axis points along the component, and how alike in build the objects are."""
-        patches = self.seen["lopsided"].astype(np.float32) / LOPSIDED_UNIT
-        plain, norms = self._plain, np.sqrt(np.einsum("ij,ij->i", patches, patches)) + 1e-6
+        units, plain = self.seen["lopsided"].astype(np.float32), self._plain
         whole = plain & ~self.seen["at_border"]
         if not whole.any():
-            return np.zeros(len(patches)), 0.0
-        units = patches[whole] / norms[whole, None]
-        scores = patches @ np.linalg.eigh(units.T @ units)[1][:, -1]
-        cosines = scores / norms * plain * np.where(whole, 1, 0.3)
+            return np.zeros(len(units)), 0.0
+        norms = np.sqrt(np.einsum("ij,ij->i", units, units)) + 1e-6
+        units *= (np.where(whole, 1, _CUT_WEIGHT * plain) / norms).astype(np.float32)[:, None]
+        cosines = units @ np.linalg.eigh(units.T @ units)[1][:, -1]
         # A real difference between the ends keeps to one end as the axis is followed; noise and lighting don't.
-        steady = cosines * np.sign(self._smoothed(cosines / 4))
-        fit = self.tracks.mean(steady, whole) * ramp(self.tracks.mean(np.abs(scores), whole), _LEAST_LOPSIDED, 0.4)
-        builds = np.add.reduceat(patches * (np.sign(steady * cosines) * whole / norms)[:, None], self.tracks.starts)
+        sides = np.sign(self._smoothed(cosines.astype(np.float64) / 4))
+        strength = self.tracks.mean(np.abs(cosines) * norms / LOPSIDED_UNIT, whole)
+        fit = self.tracks.mean(cosines * sides, whole) * ramp(strength, _LEAST_LOPSIDED, 0.4)
+        units *= (sides * whole).astype(np.float32)[:, None]
+        builds = np.add.reduceat(units, self.tracks.starts)
         return _ROW_LOOKS * cosines * ramp(fit, 0.25, 0.6)[self.tracks.of_row].astype(np.float64), _likeness(builds)
 
 

@@ -84,6 +84,16 @@ def match_gains(bodies: Array, blobs: Array, runs: Array, state: Array, sizes: S
     return gains, blob_of
 
 
+@kernel
+def assign(bodies: Array, gains: Array, rows: Array, seats: Array, blob_of: Array) -> None:
+    """Note in each object the blob whose seat it won."""
+    for body in bodies:
+        body.blob = -1
+    for pair in range(len(rows)):
+        if gains[rows[pair], seats[pair]] > 0:
+            bodies[rows[pair]].blob = blob_of[seats[pair]]
+
+
 @helper
 def _dearest(costs: Array, start: int, stop: int) -> int:
     dearest = start

@@ -20,7 +20,7 @@ _FAINTEST = 0.4  # of the margin; less than this is noise, or a shadow that the 
 
 
 class Detected(NamedTuple):
-    """A frame's `BLOB` records and their runs. Each blob has the sighting it would be alone, and the cells it covers."""
+    """A frame's `BLOB` records and runs, and for each blob its sighting and the cells of its patch that it covers."""
 
     blobs: Array
     runs: Array

@@ -6,11 +6,13 @@ import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.pca.moments import Moments
+from eigenlens.tracking.bodies import LOOKS
 from eigenlens.tracking.sizes import Sizes
 from eigenlens.tracking.spans import Spans, places
 
 _LAGS = 2 ** np.arange(9)
 _PACE_ROWS = 4
+_JUMP = 9.0  # the most that any distance can cost: a fly may be anywhere in the next frame
 _LOOK_ROWS = 24  # at each end of a piece
 _BLOCK = 8
 _MOST_PROBES = 20_000
@@ -57,7 +59,7 @@ class Pieces:
         pace = (self._pace(end, -_PACE_ROWS) + self._pace(start, _PACE_ROWS)) / 2
         miss = np.abs(self.places[start] - self.places[end] - carry * pace)
         scatter = scatter + 0.15 * self.sizes.length
-        return 2.5 * np.log1p((miss / scatter) ** 2 / 2) + np.log(gap)
+        return np.minimum(2.5 * np.log1p((miss / scatter) ** 2 / 2), _JUMP) + np.log(gap)
 
     def looks_cost(self, before: Array, after: Array) -> Array:
         """Return the log odds, from size and colour, against the pieces `before` and `after` being one object."""
@@ -101,9 +103,12 @@ class Pieces:
         """
         seen = self.sightings
         plain = ~seen["merged"] & ~seen["at_border"]
-        features = np.column_stack([50 * np.log(seen[name]) for name in ("area", "length", "width")] + [seen["looks"]])
-        sums = np.zeros((len(seen) + 1, features.shape[1]))
-        np.cumsum(features * plain[:, None], axis=0, out=sums[1:])
+        sums = np.zeros((len(seen) + 1, 3 + LOOKS))
+        for column, name in enumerate(("area", "length", "width")):
+            sums[1:, column] = 50 * np.log(seen[name])  # so that one unit is about as plain as a grey level
+        sums[1:, 3:] = seen["looks"]
+        sums[1:][~plain] = 0
+        np.cumsum(sums, axis=0, out=sums)
         counts = np.r_[0, plain.cumsum()]
 
         def mean(start: Array, stop: Array) -> tuple[Array, Array]:
@@ -114,7 +119,7 @@ class Pieces:
         rows = rows[rows + 4 * _BLOCK <= self.tracks.lasts[self.tracks.of_row[rows]]]
         (early, early_rows), (late, late_rows) = mean(rows, rows + _BLOCK), mean(rows + 3 * _BLOCK, rows + 4 * _BLOCK)
         full = (early_rows == _BLOCK) & (late_rows == _BLOCK)
-        within = Moments.of((early - late)[full]).covariance + np.eye(features.shape[1])
+        within = Moments.of((early - late)[full]).covariance + np.eye(sums.shape[1])
         values, vectors = np.linalg.eigh(within)
         whiten = vectors / np.sqrt(values)
         spread, axes = np.linalg.eigh(2 * Moments.of(early[full] @ whiten).covariance)

@@ -3,28 +3,30 @@
 import numpy as np
 
 from eigenlens.frames import Array
+from eigenlens.tracking.census import weighted_quantile
 from eigenlens.tracking.linking import chains, solve_assignment
 from eigenlens.tracking.pieces import Pieces
 from eigenlens.tracking.sizes import Sizes
 from eigenlens.tracking.spans import Spans, places, ramp, ranges
 
-_FAINT, _SMALL = 0.65, 0.4  # of the usual contrast, and of the typical area
+_FAINT, _SMALL = 0.7, 0.4  # of the usual contrast, and of the typical area
 _SPECK, _SHAKE = 20, 3.0  # pixels of area, and of distance
 _BARELY_THERE = 16  # byte levels
+_FLEETING = 12  # frames
 _CLOSE = 1.3  # lengths
 _LOOKS_AT_TRACK = 50
 _SPARE_TRACKS = 500  # beyond a stated count; this many of the others are tried as parts of the true ones
 _OVERLAP = 10  # frames by which a lost track may outlast the start of the one that replaces it
 
 
-def without_echoes(seen: Array, sizes: Sizes) -> Array:
-    """Drop the faint or small tracks that never leave another's side, or never move.
+def without_echoes(seen: Array, sizes: Sizes, frames: int) -> Array:
+    """Drop the faint or small tracks that never leave another's side, or that never move or soon end.
 
     The first are reflections, shadows and wings; the second are dirt and flickering edges.
     """
     tracks, alone = Spans.of(seen["id"]), ~seen["merged"]
     contrast, area = tracks.mean(seen["contrast"], alone), tracks.mean(seen["area"], alone & ~seen["at_border"])
-    usual = np.average(contrast, weights=tracks.sum(seen["area"] * alone) + 1e-9)
+    usual = weighted_quantile(contrast, tracks.sum(seen["area"] * alone) + 1e-9)
     weak = ((contrast < _FAINT * usual) & (contrast > 0)) | (area < _SMALL * sizes.area)
     speck = (area < _SPECK) | ((contrast > 0) & (contrast < _BARELY_THERE))
     where = places(seen)
@@ -40,7 +42,8 @@ def without_echoes(seen: Array, sizes: Sizes) -> Array:
         beside_one = np.bincount(tracks.of_row[others[apart < _CLOSE]]).max(initial=0)
         escorted = max(beside_one, len(np.unique(own[apart < _CLOSE / 2]))) >= 0.85 * len(rows)
         still = np.quantile(np.abs(where[rows] - where[rows].mean()), 0.9) < max(0.25 * sizes.length, _SHAKE)
-        keep[track] = not (still or (escorted and weak[track]))
+        fleeting = speck[track] and tracks.sizes[track] < min(_FLEETING, frames / 2)
+        keep[track] = not (still or fleeting or (escorted and weak[track]))
     return seen[keep[tracks.of_row]]
 
 
@@ -50,7 +53,7 @@ def as_many_as(count: int, seen: Array, sizes: Sizes) -> Array:
     if len(tracks) <= count:
         return seen
     size = ramp(seen["area"], 0, min(3.5 * sizes.min_area, 0.6 * sizes.area))
-    strength = np.where(seen["merged"], 0.5, ramp(seen["contrast"], 0, np.median(seen["contrast"][~seen["merged"]])))
+    strength = np.where(seen["merged"], 0.5, ramp(seen["contrast"], 0, np.quantile(seen["contrast"], 0.75) + 1))
     best = np.argsort(-tracks.sum(size * strength), kind="stable")[: count + _SPARE_TRACKS]
     worth, first, last = tracks.sum(size * strength)[best], tracks.starts[best], tracks.lasts[best]
 

@@ -49,7 +49,7 @@ def _identified(seen: Array, frames: Array, scene: Scene) -> Array:
     if len(seen):
         seen = link(Pieces(seen[np.argsort(seen["id"], kind="stable")], sizes), (frames[0], frames[-1]))
     if len(seen):
-        seen = as_many_as(count, seen, sizes) if count else without_echoes(seen, sizes)
+        seen = as_many_as(count, seen, sizes) if count else without_echoes(seen, sizes, len(frames))
     return _bridged(seen, frames) if len(seen) else seen
 
 

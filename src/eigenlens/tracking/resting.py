@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.tracking.census import CLEAR_PRESENCE, Census, at_border, weighted_quantile
+from eigenlens.tracking.census import CLEAR_PRESENCE, Census, at_border, colours_at, weighted_quantile
 from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.ground import patched
 from eigenlens.tracking.levels import Picture
@@ -22,8 +22,9 @@ from eigenlens.tracking.segmenter import Segmenter
 from eigenlens.tracking.surroundings import surroundings
 
 _LEAST_AREA, _LEAST_WIDTH = 20, 3.5  # anything less is a speck
+_MOST_SHARE = 0.12  # of the picture
 _LEAST_SHARE = 1e-4  # of the picture, for a blob to be an object just because nothing else is there
-_CORE_SHARES = (0.7, 1.4, 2.4)  # of the contrast of what moves, which may be just a pale tail
+_CORE_SHARES = (0.55, 1.2, 2.2)  # of the contrast of what moves, which may be just a pale tail
 _ADJOINING = np.ones((13, 13), np.uint8)
 _NEARBY = 31  # pixels over which a still picture's grain is measured
 _LEAST_SHARPNESS = 0.35  # the share of a blob's contrast that lies right at its outline; a stain fades out
@@ -72,7 +73,7 @@ def _stirring(standing: Census, movers: Census, contrast: Contrast) -> Array:
     # A core is at least as far from the ground as what moves. A well with an animal in it is not.
     shade = standing.mean_by_blob(standing.pixels.seen[0]) - movers.typical(movers.mean_by_blob(movers.pixels.seen[0]))
     paler = {"dark": shade, "light": -shade, "both": np.abs(shade)}[contrast.polarity]
-    stirring = _compact(standing) & (paler < 0.25 * contrast.luma) & (contrast.clarity > 2.5)
+    stirring = _compact(standing) & (paler < 0.45 * contrast.luma) & (contrast.clarity > 2.5)
     if not stirring.any():
         return stirring
 
@@ -93,7 +94,8 @@ def _stirring(standing: Census, movers: Census, contrast: Contrast) -> Array:
     for index in np.flatnonzero(stirring):
         cores[pixels_of(standing.found[0].runs_of(index))] = 1
     adjoining = movers.mean_by_blob(cv2.dilate(cores, _ADJOINING)[movers.pixels.y, movers.pixels.x]) > 0
-    free = ~adjoining & movers.solid & (movers.presence > CLEAR_PRESENCE)
+    upon = movers.mean_by_blob(cores[movers.pixels.y, movers.pixels.x]) > 0.7
+    free = (upon | ~adjoining) & movers.solid & (movers.presence > CLEAR_PRESENCE)
     if _masses(movers)[free].sum() > 0.25 * _masses(movers).sum():  # so whole objects have been seen
         stirring &= standing.areas < 2 * weighted_quantile(movers.areas[free], movers.areas[free])
         stirring &= _coloured_alike(standing, movers, 0.4 * contrast.luma)
@@ -132,8 +134,15 @@ def without_alike(trial: Trial) -> Picture:
 
 
 def _compact(standing: Census) -> Array:
-    large = (standing.blobs["width"] > _LEAST_WIDTH) & (standing.areas > _LEAST_AREA)
-    return standing.solid & large & ~at_border(standing.blobs, standing.segmenter.ground.luma.shape)
+    """Return whether each blob could be an object, rather than a speck, a wall, or the ground between two lines."""
+    (ground,), pixels = standing.samples, standing.pixels
+    sized = (standing.areas > _LEAST_AREA) & (standing.areas < _MOST_SHARE * ground.luma.size)
+    compact = standing.solid & sized & (standing.blobs["width"] > _LEAST_WIDTH)
+    compact &= ~at_border(standing.blobs, ground.luma.shape)
+    if compact.any():
+        unusual = replace(pixels, known=colours_at(surroundings(ground, "both"), pixels.y, pixels.x))
+        compact &= standing.mean_by_blob(unusual.strength) > 0.5 * standing.mean_by_blob(pixels.strength)
+    return compact
 
 
 def _masses(standing: Census) -> Array:

@@ -127,7 +127,7 @@ def _label(runs: Array) -> tuple[Array, int]:
 def find_blobs(runs: Array) -> tuple[Array, Array]:
     """Return a mask's connected parts as `BLOB` records, and its runs regrouped part by part."""
     labels, count = _label(runs)
-    blobs = np.zeros(count, BLOB)
+    blobs: Array = np.zeros(count, BLOB)
     for run in range(len(runs)):
         blob = blobs[labels[run]]
         y, start, stop = unpack(runs, run)

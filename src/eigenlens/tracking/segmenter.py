@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from eigenlens.frames import Array
 from eigenlens.tracking.exposure import Exposure, measure_exposure, probes
 from eigenlens.tracking.foreground import Margins, find_runs
@@ -20,7 +22,7 @@ class Segmented(NamedTuple):
     runs: Array
     exposure: Exposure
 
-    def runs_of(self, index: int) -> Array:
+    def runs_of(self, index: int | np.intp) -> Array:
         """Return the runs of one blob."""
         return self.runs[self.blobs["first"][index] : self.blobs["last"][index]]
 

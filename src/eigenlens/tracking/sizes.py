@@ -3,17 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from eigenlens.frames import Array
 from eigenlens.tracking.census import Census, at_border
 from eigenlens.tracking.options import TrackOptions
-from eigenlens.tracking.spans import places
 
 _SMALLEST = 0.15  # of the typical area
 _LEAST_SPREAD = 1.25  # the largest single object is at least this many times the typical one
 _FEWEST_PIXELS = 3
-_LEAST_OF_A_KIND, _USUALLY = 12, 0.6  # pixels, and the share of samples, for much smaller blobs to be objects too
 
 
 class Sizes(NamedTuple):
@@ -43,9 +40,9 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
         spread = _spread(census, area)
     if census and options.count and not at_border(census.blobs, shape).any():
         each = np.median(census.by_sample(census.areas)) / options.count
-        if each < 0.7 * area and np.median(census.by_sample(census.areas > _SMALLEST * area)) < options.count:
+        if each < 0.58 * area and np.median(census.by_sample(census.areas > _SMALLEST * area)) < options.count:
             length, area, spread = length * (each / area) ** 0.5, each, _LEAST_SPREAD  # they touch nearly all the time
-    length = options.length or round(length, 1)
+    length = options.length or max(round(length, 1), 1)
     if census and options.length and not 0.8 < length / census.length < 1.25:
         area = census.area * (length / census.length) ** 2
 
@@ -53,7 +50,8 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
     max_area = options.max_area or round(max(spread * area, min_area))
     spacing = np.sqrt(shape[0] * shape[1] / max(census.by_sample(census.areas >= min_area).max(), 1))
     max_step = options.max_step or round(max(1.5 * length, spacing / 2))
-    return Sizes(*map(float, (length, min(area, max_area), min(min_area, max_area), max_area, max_step)), *shape)
+    area, min_area = min(area, max_area), min(min_area, max_area)
+    return Sizes(float(length), float(area), float(min_area), float(max_area), float(max_step), shape[0], shape[1])
 
 
 def _spread(census: Census, area: float) -> float:
@@ -66,19 +64,6 @@ def _spread(census: Census, area: float) -> float:
 
 
 def _smallest(census: Census, count: int | None) -> float:
-    """Return an area safely below that of the smallest of `count` objects, or else of any small kind that roams."""
-    if count is not None:
-        lasts = [np.sort(found.blobs["weight"])[-count] for found in census.found if len(found.blobs) >= count]
-        return 0.4 * float(np.median(lasts)) if 2 * len(lasts) > len(census.found) else np.inf
-    if not census:
-        return np.inf
-    where, small = places(census.blobs), census.areas < 2 * _SMALLEST * census.area
-    strength = census.mean_by_blob(census.pixels.strength)
-    apart = small & (census.areas > _LEAST_OF_A_KIND) & (strength > 0.75 * census.typical(strength))
-    if np.mean(census.by_sample(apart) > 0) < _USUALLY:
-        return np.inf
-    # Neither a part of a larger object, nor something that flickers in one place.
-    moments = np.column_stack([where.real, where.imag, 10.0 * census.length * census.sample_of])
-    apart[apart] = KDTree(moments[~small]).query(moments[apart])[0] > census.length
-    apart[apart] = KDTree(moments[apart, :2]).query_ball_point(moments[apart, :2], 3, return_length=True) < 3
-    return 0.4 * float(np.median(census.areas[apart])) if np.mean(census.by_sample(apart) > 0) >= _USUALLY else np.inf
+    """Return an area safely below that of the smallest of `count` objects."""
+    lasts = [np.sort(found.blobs["weight"])[-count] for found in census.found if count and len(found.blobs) >= count]
+    return 0.4 * float(np.median(lasts)) if 2 * len(lasts) > len(census.found) else np.inf

@@ -1,0 +1,72 @@
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+import eigenlens
+from eigenlens.media.sources import open_frames
+from tests.scenes import REAL_SCENES, cars_on_course, footage, score
+
+
+def scored(data, name, video=None, scale=1, **options):
+    folder = data / "scenes" / name
+    tracks = eigenlens.track(footage(folder) if video is None else video, **options)
+    tracks[["x", "y"]] = (tracks[["x", "y"]] + 0.5) / scale - 0.5
+    truth = pd.read_csv(folder / "truth.csv")
+    return score(tracks, truth[truth.frame.between(tracks.frame.min(), tracks.frame.max())], REAL_SCENES[name])
+
+
+def altered(data, name, scale, invert):
+    for frame in open_frames(footage(data / "scenes" / name)):
+        pixels = cv2.resize(frame.pixels(), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        yield 255 - pixels if invert else pixels
+
+
+@pytest.mark.parametrize(
+    ("name", "idf1", "switches"),
+    [("flies-touching", 0.99, 0), ("flies-close-up", 0.99, 0), ("zebrafish", 0.88, 4), ("mouse-stills", 0.99, 0)],
+)
+def test_animals(data, name, idf1, switches):
+    result = scored(data, name)
+    assert result.idf1 >= idf1
+    assert result.switches <= switches
+    assert result.flips <= 0.005
+    assert result.axis <= 3.5
+
+
+def test_pedestrians(data):
+    assert scored(data, "pedestrians").idf1 >= 0.68
+
+
+@pytest.mark.parametrize(("scale", "invert"), [(1, False), (0.5, True)])
+def test_cars(data, scale, invert):
+    tracks = eigenlens.track(list(altered(data, "cars", scale, invert)))
+    assert tracks["id"].nunique() == 4
+    assert cars_on_course(tracks) >= 0.95
+
+
+def test_a_trembling_camera_alone_shows_nothing(data):
+    with pytest.warns(eigenlens.EigenlensWarning, match="no objects"):
+        assert eigenlens.track(data / "scenes/cars/video.mp4", stop=50).empty
+
+
+@pytest.mark.parametrize("stretch", [{}, {"start": 1000, "stop": 1060}])
+def test_a_mouse_is_one_object_that_walks_forward(data, stretch):
+    tracks = eigenlens.track(data / "scenes/mouse-open-field/video.mp4", **stretch)
+    assert (tracks["id"].nunique(), len(tracks)) == (1, tracks.frames)
+    assert tracks["length"].median() == pytest.approx(115, abs=15)  # so without its tail
+    assert (np.cos(np.radians(tracks["heading_deg"].diff()[1:])) > 0).all()
+
+
+@pytest.mark.parametrize(("start", "stop"), [(0, 200), (500, 800), (950, 1100)])
+def test_short_stretches_of_flies(data, start, stop):
+    result = scored(data, "flies-close-up", start=start, stop=stop)
+    assert result.idf1 >= 0.99
+    assert result.flips <= 0.005
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "idf1"), [("flies-close-up", 0.99), ("zebrafish", 0.88), ("pedestrians", 0.68)])
+@pytest.mark.parametrize(("scale", "invert"), [(0.6, False), (1, True)])
+def test_rescaled_and_inverted_copies(data, name, idf1, scale, invert):
+    assert scored(data, name, list(altered(data, name, scale, invert)), scale).idf1 >= idf1
