@@ -29,12 +29,13 @@ def without_echoes(seen: Array, sizes: Sizes, frames: int) -> Array:
     usual = weighted_quantile(contrast, tracks.sum(seen["area"] * alone) + 1e-9)
     weak = ((contrast < _FAINT * usual) & (contrast > 0)) | (area < _SMALL * sizes.area)
     speck = (area < _SPECK) | ((contrast > 0) & (contrast < _BARELY_THERE))
+    sliver = speck | (tracks.mean(seen["width"]) < 2 * _SHAKE)
     where = places(seen)
     sound = np.flatnonzero(~weak[tracks.of_row])
     sound = sound[np.argsort(seen["frame"][sound], kind="stable")]
     sound_frames = seen["frame"][sound]
     keep = np.ones(len(tracks), bool)
-    for track in np.flatnonzero(weak | speck):
+    for track in np.flatnonzero(weak | sliver):
         rows = np.arange(tracks.starts[track], tracks.lasts[track] + 1, tracks.sizes[track] // _LOOKS_AT_TRACK + 1)
         first, stop = (np.searchsorted(sound_frames, seen["frame"][rows], side) for side in ("left", "right"))
         own, others = np.repeat(rows, stop - first), sound[ranges(first, stop)]
@@ -42,8 +43,8 @@ def without_echoes(seen: Array, sizes: Sizes, frames: int) -> Array:
         beside_one = np.bincount(tracks.of_row[others[apart < _CLOSE]]).max(initial=0)
         escorted = max(beside_one, len(np.unique(own[apart < _CLOSE / 2]))) >= 0.85 * len(rows)
         still = np.quantile(np.abs(where[rows] - where[rows].mean()), 0.9) < max(0.25 * sizes.length, _SHAKE)
-        fleeting = speck[track] and tracks.sizes[track] < min(_FLEETING, frames / 2)
-        keep[track] = not (still or fleeting or (escorted and weak[track]))
+        fleeting = sliver[track] and tracks.sizes[track] < min(_FLEETING, frames / 2)
+        keep[track] = not (fleeting or (still and speck[track]) or (weak[track] and (still or escorted)))
     return seen[keep[tracks.of_row]]
 
 
