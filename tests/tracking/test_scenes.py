@@ -151,6 +151,12 @@ def test_a_count_joins_an_object_that_comes_back():
     assert tracks["frame"].iloc[[0, -1]].tolist() == [0, 199]
 
 
+def test_a_count_finds_a_resting_object_unlike_the_others():
+    scene = Scene([*herd(1, length=16), resting(160 + 120j, 70, 120, length=60)])
+    assert eigenlens.track(scene.array())["id"].nunique() == 1
+    assert score(eigenlens.track(scene.array(), count=2), scene.truth(), gate=8).idf1 > 0.95
+
+
 def test_a_count_parts_objects_that_always_touch():
     scene = Scene([driven(40 + 100j, 0, [2] * 100), driven(52 + 110j, 0, [2] * 100)])
     assert score(eigenlens.track(scene.array(), count=2), scene.truth(), gate=12).idf1 > 0.95

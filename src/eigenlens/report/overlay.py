@@ -70,7 +70,7 @@ def _draw(
     heading: float,
 ) -> None:
     height, across = picture.shape[:2]
-    colour, weight = _COLOURS[identity % len(_COLOURS)], max(round(min(min(height, across) / 500, length / 25)), 1)
+    colour, weight = _COLOURS[identity % len(_COLOURS)], max(round(min(min(height, across) / 300, length / 30, 4)), 1)
     pen: dict[str, Any] = {"color": colour, "thickness": weight, "lineType": cv2.LINE_AA, "shift": _FRACTION_BITS}
     cv2.polylines(picture, [np.array(trail, np.int32)], False, **(pen | {"thickness": 1}))
     cv2.ellipse(picture, _point(centre), _point(complex(length, width) / 2), axis, 0, 360, **pen)
@@ -78,7 +78,7 @@ def _draw(
         tip = centre + _ARROW * length * np.exp(1j * math.radians(heading))
         cv2.arrowedLine(picture, _point(centre), _point(tip), colour, weight, cv2.LINE_AA, _FRACTION_BITS, 0.25)
 
-    size = max(min(height, across) / 1300, 0.45)
+    size = max(min(height, across) / 1300, 0.3 + 0.15 * weight)
     (wide, tall), _ = cv2.getTextSize(str(identity), cv2.FONT_HERSHEY_SIMPLEX, size, weight)
     beside = centre + (width / 2 + max(wide, tall)) * np.exp(1j * math.radians(axis - 90))
     corner = (

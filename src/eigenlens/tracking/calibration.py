@@ -118,4 +118,7 @@ class _Evidence:
         trial = trials.best()
         if trial.census and (cleared := resting.without_alike(trial)) is not ground:
             trial = trials_on(cleared).best()
+        if trial.census and self.options.count:  # the settings stay those that suit the objects that move
+            cleared = resting.without_uncounted(trial, self.options.count)
+            trial = trial._replace(census=Census(shown, replace(trial.census.segmenter, ground=cleared)))
         return trial

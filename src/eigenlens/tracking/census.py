@@ -127,7 +127,12 @@ class Census:
     @property
     def solid(self) -> Array:
         """Whether each blob fills most of its ellipse, and is more than a line."""
-        return (self.fills > _LEAST_FILL) & (self.blobs["length"] < _MOST_ELONGATION * self.blobs["width"])
+        return (self.fills > _LEAST_FILL) & ~self.linear
+
+    @property
+    def linear(self) -> Array:
+        """Whether each blob is a mere line."""
+        return self.blobs["length"] > _MOST_ELONGATION * self.blobs["width"]
 
     @property
     def disorder(self) -> float:

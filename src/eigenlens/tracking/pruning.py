@@ -13,39 +13,45 @@ _FAINT, _SMALL = 0.7, 0.4  # of the usual contrast, and of the typical area
 _SPECK, _SHAKE = 20, 3.0  # pixels of area, and of distance
 _BARELY_THERE = 16  # byte levels
 _FLEETING = 12  # frames
-_CLOSE = 1.3  # lengths
+_STILL, _CLOSE = 0.25, 1.3  # lengths
 _LOOKS_AT_TRACK = 50
 _SPARE_TRACKS = 500  # beyond a stated count; this many of the others are tried as parts of the true ones
 _OVERLAP = 10  # frames by which a lost track may outlast the start of the one that replaces it
 
 
 def without_echoes(seen: Array, sizes: Sizes, frames: int) -> Array:
-    """Drop the faint or small tracks that never leave another's side, or that never move or soon end.
-
-    The first are reflections, shadows and wings; the second are dirt and flickering edges.
-    """
-    tracks, alone = Spans.of(seen["id"]), ~seen["merged"]
+    """Drop the tracks that are flicker, dirt, reflections, shadows or wings. The video has this many `frames`."""
+    tracks, alone, where = Spans.of(seen["id"]), ~seen["merged"], places(seen)
     contrast, area = tracks.mean(seen["contrast"], alone), tracks.mean(seen["area"], alone & ~seen["at_border"])
     usual = weighted_quantile(contrast, tracks.sum(seen["area"] * alone) + 1e-9)
-    weak = ((contrast < _FAINT * usual) & (contrast > 0)) | (area < _SMALL * sizes.area)
-    speck = (area < _SPECK) | ((contrast > 0) & (contrast < _BARELY_THERE))
-    sliver = speck | (tracks.mean(seen["width"]) < 2 * _SHAKE)
-    where = places(seen)
-    sound = np.flatnonzero(~weak[tracks.of_row])
-    sound = sound[np.argsort(seen["frame"][sound], kind="stable")]
-    sound_frames = seen["frame"][sound]
-    keep = np.ones(len(tracks), bool)
-    for track in np.flatnonzero(weak | sliver):
+    contrast[tracks.sum(alone) == 0] = np.inf  # unknown
+    weak = (contrast < _FAINT * usual) | (area < _SMALL * sizes.area)
+    speck = (area < _SPECK) | (contrast < _BARELY_THERE)
+    brief = tracks.sizes < frames / 2
+
+    middle = tracks.mean(where.real) + 1j * tracks.mean(where.imag)
+    still = tracks.mean(np.abs(where - middle[tracks.of_row]) < max(_STILL * sizes.length, _SHAKE)) > 0.9
+    flickers = brief & still & (tracks.mean(seen["at_border"] | seen["merged"]) < 0.5)
+    fleeting = brief & (tracks.sizes < _FLEETING) & (speck | (tracks.mean(seen["width"]) < 2 * _SHAKE))
+    dropped = flickers | fleeting | (still & (weak | speck))
+    dropped |= _escorted(seen, tracks, weak & ~dropped, ~weak & ~dropped, sizes)
+    return seen[~dropped[tracks.of_row]] if dropped.any() else seen
+
+
+def _escorted(seen: Array, tracks: Spans, suspects: Array, sound: Array, sizes: Sizes) -> Array:
+    """Return which of the `suspects` hardly ever leave the side of one `sound` track, or the outline of any."""
+    escorted = np.zeros(len(tracks), bool)
+    by_frame, where = np.flatnonzero(sound[tracks.of_row]), places(seen)
+    by_frame = by_frame[np.argsort(seen["frame"][by_frame], kind="stable")]
+    frames = seen["frame"][by_frame]
+    for track in np.flatnonzero(suspects):
         rows = np.arange(tracks.starts[track], tracks.lasts[track] + 1, tracks.sizes[track] // _LOOKS_AT_TRACK + 1)
-        first, stop = (np.searchsorted(sound_frames, seen["frame"][rows], side) for side in ("left", "right"))
-        own, others = np.repeat(rows, stop - first), sound[ranges(first, stop)]
+        first, stop = (np.searchsorted(frames, seen["frame"][rows], side) for side in ("left", "right"))
+        own, others = np.repeat(rows, stop - first), by_frame[ranges(first, stop)]
         apart = np.abs(where[own] - where[others]) / np.maximum(seen["length"][others], sizes.length)
         beside_one = np.bincount(tracks.of_row[others[apart < _CLOSE]]).max(initial=0)
-        escorted = max(beside_one, len(np.unique(own[apart < _CLOSE / 2]))) >= 0.85 * len(rows)
-        still = np.quantile(np.abs(where[rows] - where[rows].mean()), 0.9) < max(0.25 * sizes.length, _SHAKE)
-        fleeting = sliver[track] and tracks.sizes[track] < min(_FLEETING, frames / 2)
-        keep[track] = not (fleeting or (still and speck[track]) or (weak[track] and (still or escorted)))
-    return seen[keep[tracks.of_row]]
+        escorted[track] = max(beside_one, len(np.unique(own[apart < _CLOSE / 2]))) >= 0.85 * len(rows)
+    return escorted
 
 
 def as_many_as(count: int, seen: Array, sizes: Sizes) -> Array:

@@ -1,7 +1,8 @@
 """Objects that never leave their place, and so are part of any ground learned over time.
 
 They are found in space instead: as blobs that stand out from the ground around them. Since fixtures stand out too,
-a blob must also stir, or resemble the objects that move, or be all there is to see.
+a blob must also stir, or resemble the objects that move, or be needed for a stated count, or be all there is
+to see.
 """
 
 from dataclasses import replace
@@ -45,8 +46,7 @@ def without_salient(ground: Picture, polarity: Polarity | None) -> Picture:
         around = surroundings(ground, side)
         contrast = measure_contrast(Census([ground], noise.segmenter(around)), noise, side)
         standing = _standing_out(ground, around, contrast, 0.6)
-        sharp = standing.outlines([ground]) > _LEAST_SHARPNESS * standing.mean_by_blob(standing.pixels.strength)
-        compact = _compact(standing) & sharp & (standing.areas > _LEAST_SHARE * ground.luma.size)
+        compact = _compact(standing) & _sharp(standing) & (standing.areas > _LEAST_SHARE * ground.luma.size)
         inside = ~at_border(standing.blobs, ground.luma.shape)
         mass = _masses(standing)
         if contrast.clarity > 2 and mass[compact].sum() > max(0.6 * mass[inside].sum(), most):
@@ -131,6 +131,24 @@ def without_alike(trial: Trial) -> Picture:
         halo = halos.areas[_boxes_meet(standing.blobs[index], halos.blobs)]
         alike[index] = halo.max(initial=0) < 2 * standing.areas[index]
     return _cleared(standing, alike, contrast)
+
+
+def without_uncounted(trial: Trial, count: int) -> Picture:
+    """Clear the ground of the blobs that stand out most, if fewer than `count` objects move and none comes or goes."""
+    movers, ground = trial.census, trial.census.segmenter.ground
+    in_view = movers.by_sample(np.round(movers.areas / movers.area + 0.2))
+    missing = count - int(np.quantile(in_view, 0.75))
+    if missing <= 0 or at_border(movers.blobs, ground.luma.shape).mean() > 0.05:
+        return ground
+    standing = Census([ground], replace(movers.segmenter, ground=surroundings(ground, "both")))
+    likely = _sharp(standing) & ~standing.linear & ~at_border(standing.blobs, ground.luma.shape)
+    masses = _masses(standing) * likely
+    chosen = (masses > 0.25 * movers.typical(_masses(movers))) & (masses >= np.sort(masses)[-missing:][:1])
+    return _cleared(standing, chosen, trial.contrast)
+
+
+def _sharp(standing: Census) -> Array:
+    return standing.outlines(standing.samples) > _LEAST_SHARPNESS * standing.mean_by_blob(standing.pixels.strength)
 
 
 def _compact(standing: Census) -> Array:
