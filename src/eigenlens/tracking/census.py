@@ -135,10 +135,15 @@ class Census:
         return self.blobs["length"] > _MOST_ELONGATION * self.blobs["width"]
 
     @property
+    def unevenness(self) -> float:
+        """The mean log ratio between a blob's area and the typical one."""
+        return float(np.average(np.abs(np.log(self.areas / self.area)), weights=self.areas))
+
+    @property
     def disorder(self) -> float:
         """A score that grows when objects fall into many pieces, or run together into uneven, ragged blobs."""
         shares = self.areas / self.areas.sum()
-        return float(shares @ (np.abs(np.log(self.areas / self.area)) - np.log(shares) / 2 - np.log(self.fills)))
+        return self.unevenness - float(shares @ (np.log(shares) / 2 + np.log(self.fills)))
 
     @cached_property
     def pixels(self) -> Pixels:

@@ -13,13 +13,13 @@ from scipy.spatial import KDTree
 
 from eigenlens.frames import Array
 from eigenlens.tracking.pieces import Pieces
-from eigenlens.tracking.spans import Spans, ramp, ranges
+from eigenlens.tracking.spans import Spans, ramp, strung
 
-_OUT_OF_NOWHERE = 6.5  # for a track to begin, or end, in the middle of the picture and of the video
+_OUT_OF_NOWHERE = 5.5  # for a track to begin, or end, in the middle of the picture and of the video
 _THROUGH_BORDER = 1.5
 _ROW_WORTH = 1.5
 _KEEPING = 3.0  # the most that it costs to keep to what the per-frame step decided
-_SWAPPING = 1.0
+_SWAPPING = 0.5
 _CLOSED = 0.6  # of all rows
 _NEIGHBOURS = 8
 
@@ -90,7 +90,15 @@ def _through_contact(pieces: Pieces, before: Array, after: Array) -> Array:
 
 
 def _contact_links(pieces: Pieces) -> Links:
-    """Return the links by which two objects that shared a blob would have changed places where they were closest."""
+    links = closest_approaches(pieces)
+    return links._replace(cost=links.cost + _SWAPPING + _through_contact(pieces, links.before, links.after))
+
+
+def closest_approaches(pieces: Pieces) -> Links:
+    """Return the links by which two objects that shared a blob would have changed places where they were closest.
+
+    The cost is only how unlike their poses were there.
+    """
     seen = pieces.sightings
     merged = np.flatnonzero(seen["merged"])
     merged = merged[np.lexsort((seen["x"][merged], seen["blob"][merged], seen["frame"][merged]))]
@@ -104,8 +112,7 @@ def _contact_links(pieces: Pieces) -> Links:
     real &= (pieces.lead[after] <= enter) & (enter < pieces.first[after])
     apart = np.abs(pieces.places[leave] - pieces.places[enter]) / pieces.sizes.length
     askew = np.abs(np.sin(seen["angle"][leave] - seen["angle"][enter])) * (1 - seen["width"] / seen["length"])[leave]
-    closest = _cheapest(Links(before[real], after[real], (4 * apart + 2 * askew)[real], leave[real], enter[real] + 1))
-    return closest._replace(cost=closest.cost + _SWAPPING + _through_contact(pieces, closest.before, closest.after))
+    return _cheapest(Links(before[real], after[real], (4 * apart + 2 * askew)[real], leave[real], enter[real] + 1))
 
 
 def _gap_links(pieces: Pieces) -> Links:
@@ -132,7 +139,7 @@ def _gap_links(pieces: Pieces) -> Links:
     # However like the one that left an object looks, after a while out of the picture it may be another.
     outside = pieces.near_border(leave) & pieces.near_border(enter)
     away = np.log(pieces.frames[enter] - pieces.frames[leave])
-    return Links(before, after, np.where(outside, np.maximum(cost, _SWAPPING + away), cost), leave, enter)
+    return Links(before, after, np.where(outside, np.maximum(cost, 1 + away), cost), leave, enter)
 
 
 def _in_space_and_time(pieces: Pieces, rows: Array, pace: float) -> Array:
@@ -190,6 +197,4 @@ def _strung_together(pieces: Pieces, links: Links, kept: Array) -> Array:
     following[links.before], heads[links.after] = links.after, False
     lasts[links.before], starts[links.after] = links.leave, links.enter
     order, labels = chains(following, np.flatnonzero(heads))
-    joined = pieces.sightings[ranges(starts[order], lasts[order] + 1)]
-    joined["id"] = np.repeat(labels, lasts[order] + 1 - starts[order])
-    return joined
+    return strung(pieces.sightings, starts[order], lasts[order], labels)

@@ -5,19 +5,15 @@ from functools import cached_property
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.pca.moments import Moments
-from eigenlens.tracking.bodies import LOOKS
+from eigenlens.tracking.looks import Looks
 from eigenlens.tracking.sizes import Sizes
 from eigenlens.tracking.spans import Spans, places
 
 _LAGS = 2 ** np.arange(9)
-_PACE_ROWS = 4
-_JUMP = 9.0  # the most that any distance can cost: a fly may be anywhere in the next frame
+_PACE_ROWS = 6
+_JUMP = 8.0  # the most that any distance can cost: a fly may be anywhere in the next frame
 _LOOK_ROWS = 24  # at each end of a piece
-_BLOCK = 8
 _MOST_PROBES = 20_000
-_LOOKS_WEIGHT = 0.7  # looks drift with the place and the pose, so they are believed less than they claim
-_LOOKS_LIMIT = 6.0
 
 
 class Pieces:
@@ -63,12 +59,13 @@ class Pieces:
 
     def looks_cost(self, before: Array, after: Array) -> Array:
         """Return the log odds, from size and colour, against the pieces `before` and `after` being one object."""
-        (endings, end_rows), (openings, start_rows), between = self._looks
-        few = np.minimum(end_rows[before], start_rows[after]).clip(1e-3)
-        within = 1 + _BLOCK / 2 / few[:, None]
-        squares = (endings[before] - openings[after]) ** 2
-        same, other = (2.5 * np.log1p(squares / v / 4) + np.log(v) / 2 for v in (within, within + between))
-        return np.clip(_LOOKS_WEIGHT * (same - other).sum(axis=1), -_LOOKS_LIMIT / 2, _LOOKS_LIMIT)
+        ending = self.looks.ending(self.first[before], self.last[before], _LOOK_ROWS)
+        return self.looks.cost(ending, self.looks.opening(self.first[after], self.last[after], _LOOK_ROWS))
+
+    @cached_property
+    def looks(self) -> Looks:
+        """The looks of the sightings."""
+        return Looks(self.sightings, self.tracks)
 
     def _pace(self, rows: Array, reach: int) -> Array:
         """Return the velocity between each row and the one `reach` away in its track."""
@@ -93,37 +90,3 @@ class Pieces:
             carries.append(float(np.clip(np.vdot(pace, went).real / (np.vdot(pace, pace).real + 1e-9), 0, lag)))
             scatters.append(float(np.quantile(np.abs(went - carries[-1] * pace), 0.7)))
         return np.array(carries[1:]), np.array(scatters[1:])
-
-    @cached_property
-    def _looks(self) -> tuple[tuple[Array, Array], tuple[Array, Array], Array]:
-        """Each piece's looks at its end and at its start, with the rows behind each, and the variance among objects.
-
-        Looks are given in the principal components of the differences among objects, scaled so that the differences
-        of one object from itself, a little later, have unit variance.
-        """
-        seen = self.sightings
-        plain = ~seen["merged"] & ~seen["at_border"]
-        sums = np.zeros((len(seen) + 1, 3 + LOOKS))
-        for column, name in enumerate(("area", "length", "width")):
-            sums[1:, column] = 50 * np.log(seen[name])  # so that one unit is about as plain as a grey level
-        sums[1:, 3:] = seen["looks"]
-        sums[1:][~plain] = 0
-        np.cumsum(sums, axis=0, out=sums)
-        counts = np.r_[0, plain.cumsum()]
-
-        def mean(start: Array, stop: Array) -> tuple[Array, Array]:
-            rows = counts[stop] - counts[start]
-            return (sums[stop] - sums[start]) / rows.clip(1)[:, None], rows
-
-        rows = np.arange(0, len(seen), len(seen) // _MOST_PROBES + 1)
-        rows = rows[rows + 4 * _BLOCK <= self.tracks.lasts[self.tracks.of_row[rows]]]
-        (early, early_rows), (late, late_rows) = mean(rows, rows + _BLOCK), mean(rows + 3 * _BLOCK, rows + 4 * _BLOCK)
-        full = (early_rows == _BLOCK) & (late_rows == _BLOCK)
-        within = Moments.of((early - late)[full]).covariance + np.eye(sums.shape[1])
-        values, vectors = np.linalg.eigh(within)
-        whiten = vectors / np.sqrt(values)
-        spread, axes = np.linalg.eigh(2 * Moments.of(early[full] @ whiten).covariance)
-        endings, end_rows = mean(np.maximum(self.first, self.last + 1 - _LOOK_ROWS), self.last + 1)
-        openings, start_rows = mean(self.first, np.minimum(self.first + _LOOK_ROWS, self.last + 1))
-        basis = whiten @ axes
-        return (endings @ basis, end_rows), (openings @ basis, start_rows), (spread - 1).clip(0)

@@ -7,7 +7,7 @@ from eigenlens.tracking.census import weighted_quantile
 from eigenlens.tracking.linking import chains, solve_assignment
 from eigenlens.tracking.pieces import Pieces
 from eigenlens.tracking.sizes import Sizes
-from eigenlens.tracking.spans import Spans, places, ramp, ranges
+from eigenlens.tracking.spans import Spans, places, ramp, ranges, strung
 
 _FAINT, _SMALL = 0.7, 0.4  # of the usual contrast, and of the typical area
 _SPECK, _SHAKE = 20, 3.0  # pixels of area, and of distance
@@ -77,7 +77,6 @@ def as_many_as(count: int, seen: Array, sizes: Sizes) -> Array:
     following = solve_assignment(rows, columns, np.r_[cost / 4, worth, np.zeros(2 * len(door))])
     order, labels = chains(np.where(following < len(best), following, -1), following[spare])
 
-    joined = seen[ranges(first[order], last[order] + 1)]
-    joined["id"] = np.repeat(labels, last[order] + 1 - first[order])
+    joined = strung(seen, first[order], last[order], labels)
     key = joined["id"].astype(np.int64) << 32 | joined["frame"]
     return joined[np.unique(key, return_index=True)[1]]

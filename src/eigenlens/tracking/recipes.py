@@ -12,6 +12,7 @@ from eigenlens.tracking.levels import Levels, Picture
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.samples import some_of
 from eigenlens.tracking.segmenter import Segmenter
+from eigenlens.tracking.spans import ramp
 
 
 class Recipe(NamedTuple):
@@ -31,6 +32,7 @@ RECIPES = (
 _SLENDER = Recipe(0.47)  # blur takes contrast from what is only a few pixels thick
 _SLENDER_PIXELS = 9
 _HANDICAPS = (0, 0.14, 0.2, 0.28)  # in `Census.disorder`, that each recipe must make up for
+_UNEVEN = (0.35, 0.6)  # over this range of unevenness the first recipe loses most of its head start
 _OPENING = 0.1  # of an object's thickness
 _TRIAL_SAMPLES = 12
 
@@ -75,7 +77,8 @@ class Trials:
         slender = first.census and first.census.thickness < _SLENDER_PIXELS
         trials = [self.attempt(_SLENDER) if slender else first, *map(self.attempt, RECIPES[1:])]
         scores = [trial.census.disorder if trial.census else np.inf for trial in trials]
-        best = trials[np.argmin(np.add(scores, _HANDICAPS))]
+        trust = 1 - 0.7 * ramp(first.census.unevenness, *_UNEVEN) if first.census else 0
+        best = trials[np.argmin(scores + trust * np.array(_HANDICAPS))]
         return best._replace(census=Census(self.samples, best.census.segmenter))
 
     def _with_radii(self, segmenter: Segmenter, recipe: Recipe) -> Census:

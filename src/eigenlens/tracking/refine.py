@@ -12,6 +12,7 @@ from eigenlens.tracking.linking import link
 from eigenlens.tracking.pieces import Pieces
 from eigenlens.tracking.pruning import as_many_as, without_echoes
 from eigenlens.tracking.spans import Spans, places, ranges
+from eigenlens.tracking.swaps import unswapped
 from eigenlens.tracking.travel import course, over_ground
 
 FRAME = np.dtype([("index", np.int64), ("time", np.float64), ("drift", np.complex128)])
@@ -50,7 +51,7 @@ def _identified(seen: Array, frames: Array, scene: Scene) -> Array:
         seen = link(Pieces(seen[np.argsort(seen["id"], kind="stable")], sizes), (frames[0], frames[-1]))
     if len(seen):
         seen = as_many_as(count, seen, sizes) if count else without_echoes(seen, sizes, len(frames))
-    return _bridged(seen, frames) if len(seen) else seen
+    return _bridged(unswapped(seen, sizes), frames) if len(seen) else seen
 
 
 def _bridged(seen: Array, frames: Array) -> Array:

@@ -115,12 +115,10 @@ def without_alike(trial: Trial) -> Picture:
     movers, contrast = trial.census, trial.contrast
     ground, opening = movers.segmenter.ground, movers.segmenter.opening
     around = surroundings(ground, "both", 3 * movers.length)
-    standing, halos = (
-        Census(
-            [ground],
-            Segmenter(around, contrast.margins(around, *contrast.thresholds(trial.recipe.share * share)), 0, opening),
-        )
-        for share in (1, 0.6)
+    either_way = replace(contrast, polarity="both")
+    standing, clutter = (
+        Census([ground], Segmenter(around, how.margins(around, *how.thresholds(share)), 0, opening))
+        for how, share in ((contrast, trial.recipe.share), (either_way, 0.7 * trial.recipe.share))
     )
     alike = ~at_border(standing.blobs, ground.luma.shape)
     for field, tolerance in _LIKENESS.items():
@@ -128,8 +126,9 @@ def without_alike(trial: Trial) -> Picture:
     if alike.any():
         alike &= _coloured_alike(standing, movers, 0.25 * contrast.luma)
     for index in np.flatnonzero(alike):
-        halo = halos.areas[_boxes_meet(standing.blobs[index], halos.blobs)]
-        alike[index] = halo.max(initial=0) < 2 * standing.areas[index]
+        nearby = _boxes_meet(standing.blobs[index], clutter.blobs, 0.3 * movers.length)
+        peers = alike & _boxes_meet(standing.blobs[index], standing.blobs, 0.3 * movers.length)
+        alike[index] = clutter.areas[nearby].sum() < 2 * standing.areas[peers].sum()
     return _cleared(standing, alike, contrast)
 
 
@@ -167,9 +166,9 @@ def _masses(standing: Census) -> Array:
     return standing.areas * standing.mean_by_blob(standing.pixels.strength**2)
 
 
-def _boxes_meet(blob: Array, others: Array) -> Array:
-    across = (others["left"] <= blob["right"] + 1) & (others["right"] >= blob["left"] - 1)
-    return across & (others["top"] <= blob["bottom"] + 1) & (others["bottom"] >= blob["top"] - 1)
+def _boxes_meet(blob: Array, others: Array, reach: float = 1) -> Array:
+    across = (others["left"] <= blob["right"] + reach) & (others["right"] >= blob["left"] - reach)
+    return across & (others["top"] <= blob["bottom"] + reach) & (others["bottom"] >= blob["top"] - reach)
 
 
 def _cleared(standing: Census, chosen: Array, contrast: Contrast) -> Picture:

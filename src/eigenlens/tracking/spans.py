@@ -71,6 +71,13 @@ def ranges(starts: Array, stops: Array) -> Array:
     return np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
 
 
+def strung(seen: Array, firsts: Array, lasts: Array, ids: Array) -> Array:
+    """Return stretches of sightings, both ends included, one after another and each under a new id."""
+    joined = seen[ranges(firsts, lasts + 1)]
+    joined["id"] = np.repeat(ids, lasts + 1 - firsts)
+    return joined
+
+
 def places(sightings: Array) -> Array:
     """Return positions as complex numbers, ``x + iy``."""
     return sightings["x"] + 1j * sightings["y"].astype(np.float64)
