@@ -115,7 +115,7 @@ def test_the_number_of_cores_changes_nothing(tmp_path, monkeypatch):
 
 def test_the_per_frame_step_needs_no_later_frames(video):
     scene, read = calibrate(open_frames(video), eigenlens.TrackOptions()), []
-    follower, frames = Follower(scene.sizes), (read.append(frame.index) or frame for frame in open_frames(video))
+    follower, frames = Follower(scene), (read.append(frame.index) or frame for frame in open_frames(video))
     for detection in detect(scene, frames):
         assert len(follower.step(detection)) == 3
         assert read[-1] == detection.frame

@@ -1,5 +1,7 @@
 """What the per-frame step remembers of each object, and what it reports."""
 
+from typing import Any
+
 import numpy as np
 
 from eigenlens.frames import Array
@@ -63,9 +65,13 @@ _COASTING = 0.85
 
 
 @helper
-def cell_place(row: int, column: int) -> tuple[float, float]:
+def cell_place(row: Any, column: Any) -> tuple[float, float]:
     """Return where a cell's centre lies, in lengths along the axis and widths across it."""
     return (row - (ALONG - 1) / 2) * (SPAN_ALONG / ALONG), (column - (ACROSS - 1) / 2) * (SPAN_ACROSS / ACROSS)
+
+
+ELLIPSE = np.clip(4.5 - 8 * np.hypot(*cell_place(*np.ogrid[:ALONG, :ACROSS])), 0, 1).astype(np.float32)
+"""The outline of an object that fills its ellipse."""
 
 
 @helper

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenlens.frames import FrameSource
+from eigenlens.frames import Array, FrameSource
 from eigenlens.progress import Progress, silent
 from eigenlens.tracking import resting
 from eigenlens.tracking.census import Census
@@ -17,7 +17,7 @@ from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.recipes import RECIPES, Trial, Trials
 from eigenlens.tracking.samples import active_frames, some_of, take_samples
 from eigenlens.tracking.segmenter import Segmenter
-from eigenlens.tracking.sizes import Sizes, measure_sizes
+from eigenlens.tracking.sizes import Sizes, measure_sizes, typical_outline
 
 _FEW_SAMPLES = 5  # with objects in them; below this the whole video is searched for more
 _INTRUSION = 20  # times the usual area in view: a hand or a lid
@@ -30,6 +30,7 @@ class Scene:
     levels: Levels
     segmenter: Segmenter
     sizes: Sizes
+    outline: Array
     settings: TrackOptions
 
 
@@ -58,7 +59,7 @@ def calibrate(source: FrameSource, options: TrackOptions, progress: Progress = s
         max_area=sizes.max_area,
         max_step=sizes.max_step,
     )
-    return Scene(levels, segmenter, sizes, settings)
+    return Scene(levels, segmenter, sizes, typical_outline(trial.census, sizes), settings)
 
 
 class _Evidence:

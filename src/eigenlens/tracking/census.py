@@ -105,6 +105,11 @@ class Census:
         """The area of a typical object. It errs low, as objects that touch make blobs too large."""
         return self.typical(self.areas, 0.35)
 
+    @property
+    def in_view(self) -> Array:
+        """How many objects of about the typical size each sample shows, counting those that overlap generously."""
+        return self.by_sample(np.round(self.areas / self.area + 0.25)).astype(int)
+
     def of_single(self, values: Array) -> float:
         """Return the median of a value over the blobs of about the typical area."""
         return float(np.median(values[np.abs(np.log(self.areas / self.area)) < 0.25]))

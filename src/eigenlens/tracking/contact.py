@@ -111,7 +111,8 @@ def _merit(canvas: Canvas, body: Record, pose: Pose, habits: Record) -> float:
         return merit
     x, y = expected(body)
     slip = ((pose[0] - x) ** 2 + (pose[1] - y) ** 2) / slip_scale(body, habits) ** 2
-    turn = (wrapped(pose[2] - body.angle) / (2 * habits.turn + 0.05)) ** 2
+    turned = wrapped(pose[2] - body.angle) if body.clean else wrapped(2 * (pose[2] - body.angle)) / 2
+    turn = (turned / (2 * habits.turn + 0.05)) ** 2
     return merit - _SURPRISE_COST * (1.5 * np.log1p(slip) + np.log1p(turn))
 
 
@@ -160,6 +161,9 @@ def _place(canvas: Canvas, body: Record, pose: Pose, habits: Record) -> Pose:
     if left_over > 0.15 * body.area:
         x, y, angle = unclaimed(canvas, pose[0], pose[1], body.length)[1]
         merit, other = _climb(canvas, body, (x, y, pose[2] + wrapped(2 * (angle - pose[2])) / 2), habits, 0.16)
+        best, pose = (merit, other) if merit > best else (best, pose)
+    if body.clean == 0:  # which way round it lies is a guess until it has been seen alone
+        merit, other = _climb(canvas, body, (pose[0], pose[1], pose[2] + np.pi), habits, 0.08)
         pose = other if merit > best else pose
     return pose
 
@@ -196,16 +200,6 @@ def misfit(canvas: Canvas) -> float:
             if canvas.mask[row, column] != 0:
                 total += abs(min(canvas.claimed[row, column], 1.0) - (canvas.mask[row, column] + 1) / 2)
     return total
-
-
-@helper
-def shape_as_ellipse(body: Record, length: float, area: float) -> None:
-    """Give an object whose own outline is unknown that of an ellipse."""
-    body.length, body.area, body.width = length, area, min(4 / np.pi * area / length, length)
-    for row in range(ALONG):
-        for column in range(ACROSS):
-            along, across = cell_place(row, column)
-            body.outline[row, column] = min(max(0.5 + 8 * (0.5 - np.hypot(along, across)), 0.0), 1.0)
 
 
 @helper

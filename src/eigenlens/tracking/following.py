@@ -28,13 +28,15 @@ _UNSEEN_END = 0.25  # of an object's length
 
 
 @kernel
-def advance(bodies: Array, state: Array, found: Detected, sizes: Sizes, frame: int) -> tuple[Array, Array]:
+def advance(
+    bodies: Array, state: Array, found: Detected, sizes: Sizes, outline: Array, frame: int
+) -> tuple[Array, Array]:
     """Return the objects that are still followed after this frame, and their sightings in it."""
     habits, blobs = state[0], found.blobs
     _drop_fragments(bodies, blobs, sizes)
     owners = _owners(bodies, len(blobs))
     _gather_pieces(bodies, blobs, owners, sizes)
-    bodies = with_newcomers(bodies, owners, found, sizes, habits)
+    bodies = with_newcomers(bodies, owners, found, sizes, outline, habits)
     sightings = np.zeros(len(bodies), SIGHTING)
     chosen = np.empty(max(len(bodies), len(blobs)), np.int64)
     for index in range(len(bodies)):

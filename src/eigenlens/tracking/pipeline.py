@@ -21,7 +21,7 @@ def track_scene(source: FrameSource, scene: Scene, progress: Progress) -> Tracks
 
 
 def _follow(source: FrameSource, scene: Scene, progress: Progress) -> tuple[Array, Array]:
-    follower, records, frames, drift = Follower(scene.sizes), bytearray(), [], 0j
+    follower, records, frames, drift = Follower(scene), bytearray(), [], 0j
     for detection in reported(source.in_parts(partial(detect, scene)), progress, "tracking", source.count):
         records += follower.step(detection).tobytes()
         drift += detection.shift

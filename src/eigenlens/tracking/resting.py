@@ -135,8 +135,7 @@ def without_alike(trial: Trial) -> Picture:
 def without_uncounted(trial: Trial, count: int) -> Picture:
     """Clear the ground of the blobs that stand out most, if fewer than `count` objects move and none comes or goes."""
     movers, ground = trial.census, trial.census.segmenter.ground
-    in_view = movers.by_sample(np.round(movers.areas / movers.area + 0.2))
-    missing = count - int(np.quantile(in_view, 0.75))
+    missing = count - int(np.quantile(movers.in_view, 0.75))
     if missing <= 0 or at_border(movers.blobs, ground.luma.shape).mean() > 0.05:
         return ground
     standing = Census([ground], replace(movers.segmenter, ground=surroundings(ground, "both")))

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlens.frames import Array
+from eigenlens.tracking.bodies import ELLIPSE
 from eigenlens.tracking.census import Census, at_border
 from eigenlens.tracking.options import TrackOptions
+from eigenlens.tracking.patches import measure_blobs
 
 _SMALLEST = 0.15  # of the typical area
 _LEAST_SPREAD = 1.25  # the largest single object is at least this many times the typical one
-_FEWEST_PIXELS = 3
+_FEWEST_PIXELS, _FEWEST_OUTLINES = 3, 5
 
 
 class Sizes(NamedTuple):
@@ -54,6 +56,19 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
     return Sizes(float(length), float(area), float(min_area), float(max_area), float(max_step), shape[0], shape[1])
 
 
+def typical_outline(census: Census, sizes: Sizes) -> Array:
+    """Return how often a typical object covers each cell of its patch, with its wide end first."""
+    segmenter, covers = census.segmenter, []
+    for sample, (blobs, runs, exposure) in zip(census.samples, census.found, strict=True):
+        typical = blobs[np.abs(np.log(blobs["weight"] / sizes.area)) < 0.1]
+        found = measure_blobs(typical, runs, 0.0, sample, segmenter.ground, segmenter.margins, exposure)
+        covers += [
+            cover[::-1, ::-1] if taper > 0 else cover
+            for cover, taper in zip(found.covers, found.sightings["taper"], strict=True)
+        ]
+    return np.mean(covers, axis=0, dtype=np.float32) if len(covers) >= _FEWEST_OUTLINES else ELLIPSE
+
+
 def _spread(census: Census, area: float) -> float:
     """Return how many times the typical area a single object may have."""
     scatter = census.typical(np.abs(np.log(census.areas / area)), 0.4)
@@ -65,5 +80,9 @@ def _spread(census: Census, area: float) -> float:
 
 def _smallest(census: Census, count: int | None) -> float:
     """Return an area safely below that of the smallest of `count` objects."""
-    lasts = [np.sort(found.blobs["weight"])[-count] for found in census.found if count and len(found.blobs) >= count]
-    return 0.4 * float(np.median(lasts)) if 2 * len(lasts) > len(census.found) else np.inf
+    lasts = []
+    for found, held in zip(census.found, census.in_view, strict=True):
+        smaller = np.sort(found.blobs["weight"][found.blobs["weight"] < _SMALLEST * census.area])
+        if count and 0 < count - held <= len(smaller):
+            lasts.append(smaller[held - count])
+    return 0.4 * float(np.median(lasts)) if len(lasts) > 0.7 * len(census.found) else np.inf
