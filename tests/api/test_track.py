@@ -79,6 +79,29 @@ def test_any_depth_gives_the_same_with_the_threshold_on_its_scale(video, tracks,
     assert deep.settings.threshold == pytest.approx(tracks.settings.threshold * scale, rel=0.05)
 
 
+def test_deep_samples_leave_room_for_an_object_that_no_sample_shows():
+    scene = Scene([driven(-3000 + 100j, 0, [25] * 1000)], size=(120, 150), texture=0)
+    assert score(eigenlens.track(scene.array() * np.uint16(100)), scene.truth(), gate=18).idf1 > 0.8
+
+
+def test_a_grey_frame_among_coloured_ones_is_read_safely():
+    frames = list(Scene(wandering(2, 100, colour=(200, 30, 30)), ground=(150, 150, 150)))
+    frames[1] = cv2.cvtColor(frames[1], cv2.COLOR_RGB2GRAY)
+    assert eigenlens.track(frames, colour_threshold=20)["id"].nunique() == 2
+
+
+def test_frames_that_change_between_passes_are_refused(video):
+    class Fickle:
+        passes = 0
+
+        def __iter__(self):
+            self.passes += 1
+            return iter(video if self.passes < 3 else video[:, :100])
+
+    with pytest.raises(eigenlens.InputError, match=r"has the shape \(100, 320\)"):
+        eigenlens.track(Fickle())
+
+
 def test_the_settings_reproduce_the_result(video, tracks):
     pd.testing.assert_frame_equal(eigenlens.track(video, **dataclasses.asdict(tracks.settings)), tracks)
     assert pickle.loads(pickle.dumps(tracks)).settings == tracks.settings

@@ -49,14 +49,22 @@ def print_summary(tracks: "Tracks", written: list[Path], as_json: bool) -> None:
     objects, headed = tracks["id"].nunique(), int(tracks["heading_deg"].count())
     settings = asdict(tracks.settings)
     if as_json:
-        found = {"frames": tracks.frames, "tracks": objects, "rows": len(tracks), "rows_with_heading": headed}
+        found = {
+            "frames": tracks.frames,
+            "fps": tracks.fps,
+            "tracks": objects,
+            "rows": len(tracks),
+            "rows_with_heading": headed,
+        }
         print_json(found | {"settings": settings, "written": written})
         return
     flags = [
         flag(name) if value is True else f"{flag(name)} {value}" for name, value in settings.items() if _set(value)
     ]
-    print(f"found     {objects:,} track{'s' * (objects != 1)} in {tracks.frames:,} frames")
-    print(f"rows      {len(tracks):,}, of which {headed:,} have a heading")
+    advice = "; --head narrow or wide may tell the others" if 2 * headed < len(tracks) and not settings["head"] else ""
+    pace = f"at {tracks.fps:.5g} a second" if tracks.fps else "without times (give --fps for times and speeds)"
+    print(f"found     {objects:,} track{'s' * (objects != 1)} in {tracks.frames:,} frames {pace}")
+    print(f"rows      {len(tracks):,}, of which {headed:,} have a heading{advice}")
     print(f"settings  {' '.join(flags)}")
     print(f"wrote     {', '.join(map(str, written))}")
 

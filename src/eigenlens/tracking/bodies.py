@@ -59,7 +59,7 @@ TRUSTED = 4
 """Frames that an object must be seen alone before it is more than a fragment."""
 
 _SHAPE_RATE = 0.1
-_ALONE_RATE, _SHARED_RATE = 0.6, 0.3  # how quickly velocity follows the steps seen
+_ALONE_RATE, _SHARED_RATE = 0.6, 0.2  # how quickly velocity follows the steps seen
 _HABIT_RATE = 0.03
 _COASTING = 0.85
 

@@ -19,7 +19,7 @@ Pose: TypeAlias = tuple[float, float, float]
 _CELLS_ACROSS = 7  # the narrowest object is about this many cells wide
 _MOST_CELLS = 512  # on a canvas's longer side
 _OVERLAP_WORTH = 0.1  # of covering a part of the blob that another covers too
-_SURPRISE_COST = 0.025  # in shares of an outline, for each unit of negative log likelihood
+_SURPRISE_COST = 0.033  # in shares of an outline, for each unit of negative log likelihood
 _REFINEMENTS = 4
 
 

@@ -26,7 +26,7 @@ def detect(scene: Scene, frames: Iterable[Frame]) -> Iterator[Detection]:
     """Find and measure the blobs in each of some consecutive frames."""
     segmenter, drift = scene.segmenter, Drift()
     for frame in frames:
-        picture = scene.levels.picture(frame.planes(segmenter.ground.coloured))
+        picture = scene.levels.picture_like(segmenter.ground, frame)
         blobs, runs, exposure = segmenter(picture)
         if len(blobs) > MAX_OBJECTS:
             _check_crowd(frame, int((blobs["weight"] >= scene.sizes.min_area).sum()))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eigenlens.frames import Array, Planes
+from eigenlens.errors import InputError
+from eigenlens.frames import Array, Frame, Planes
 
 COLOUR_WEIGHT = 2.0
 """The levels of luma that one level of chroma is worth."""
@@ -16,6 +17,7 @@ NO_COLOUR = np.zeros((0, 0), np.uint8)
 NO_COLOUR.flags.writeable = False
 
 _HEADROOM = 0.1  # of the range seen, on either side, for the frames that were not sampled
+_MOST_GRAIN = 4  # byte levels between neighbouring pixels
 
 
 class Picture(NamedTuple):
@@ -64,7 +66,9 @@ class Levels:
             return cls(0.0, samples[0].level_step)
         ranges = [cv2.minMaxLoc(cv2.medianBlur(planes.luma, 3))[:2] for planes in samples]  # without hot pixels
         low, high = float(np.min(ranges)), float(np.max(ranges))
-        room = _HEADROOM * (high - low)
+        # If the samples show only empty ground, its noise must not fill the byte and leave no room for objects.
+        grain = float(np.median(np.abs(np.diff(samples[0].luma[::8].astype(np.float32), prepend=0))))
+        room = max(_HEADROOM * (high - low), (255 * grain / _MOST_GRAIN - (high - low)) / 2)
         return cls(low - room, (high - low + 2 * room) / 255 or 1.0)
 
     def to_bytes(self, samples: Array) -> Array:
@@ -78,3 +82,12 @@ class Levels:
     def picture(self, planes: Planes) -> Picture:
         """Return planes as the kernels take them."""
         return Picture.of(self.to_bytes(planes.luma), *planes.chroma)
+
+    def picture_like(self, ground: Picture, frame: Frame) -> Picture:
+        """Return a frame with just the planes that `ground` has. The kernels rely on that, and check no bounds."""
+        planes = frame.planes(ground.coloured)
+        if planes.luma.shape != ground.luma.shape:
+            raise InputError(f"frame {frame.index} has the shape {planes.luma.shape}, and others {ground.luma.shape}")
+        if ground.coloured and not planes.chroma:
+            planes = planes._replace(chroma=(np.full_like(ground.blue, 128),) * 2)
+        return self.picture(planes)

@@ -17,7 +17,7 @@ from eigenlens.tracking.table import Tracks, tabulate
 def track_scene(source: FrameSource, scene: Scene, progress: Progress) -> Tracks:
     """Follow the objects of a calibrated scene through `source`, and refine the result."""
     sightings, frames = _follow(source, scene, progress)
-    return tabulate(refine(sightings, frames, scene), frames, scene.settings)
+    return tabulate(refine(sightings, frames, scene), frames, scene.settings, source.rate)
 
 
 def _follow(source: FrameSource, scene: Scene, progress: Progress) -> tuple[Array, Array]:

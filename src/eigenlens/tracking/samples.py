@@ -48,6 +48,6 @@ def active_frames(source: FrameSource, levels: Levels, quiet: Census, progress: 
 
 def _showing_more(least: float, frames: Iterable[Frame], levels: Levels, segmenter: Segmenter) -> Iterator[Picture]:
     for frame in frames:
-        picture = levels.picture(frame.planes(segmenter.ground.coloured))
+        picture = levels.picture_like(segmenter.ground, frame)
         if segmenter(picture).blobs["weight"].sum() > least:
             yield Picture.of(*(plane.copy() for plane in picture.planes))

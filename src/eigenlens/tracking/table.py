@@ -21,14 +21,17 @@ class Tracks(pd.DataFrame):
         The options given, with every estimate filled in.
     frames
         The number of frames read, with or without objects.
+    fps
+        Their mean rate, or None if they have no times.
     """
 
-    _metadata: ClassVar = ["settings", "frames"]
+    _metadata: ClassVar = ["settings", "frames", "fps"]
     settings: TrackOptions
     frames: int
+    fps: float | None
 
 
-def tabulate(refined: Refined, frames: Array, settings: TrackOptions) -> Tracks:
+def tabulate(refined: Refined, frames: Array, settings: TrackOptions, fps: float | None) -> Tracks:
     """Return the table, rounded to well below what can be measured."""
     seen, heading, confidence = refined
     tracks = Spans.of(seen["id"])
@@ -53,7 +56,7 @@ def tabulate(refined: Refined, frames: Array, settings: TrackOptions) -> Tracks:
     }
     order = np.lexsort((columns["id"], columns["frame"]))
     table = Tracks({name: values[order] for name, values in columns.items()}, copy=False)
-    table.settings, table.frames = settings, len(frames)
+    table.settings, table.frames, table.fps = settings, len(frames), fps
     return table
 
 
