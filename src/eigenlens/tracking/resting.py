@@ -70,36 +70,39 @@ def without_stirring(movers: Census, contrast: Contrast) -> Picture:
 
 def _stirring(standing: Census, movers: Census, contrast: Contrast) -> Array:
     """Return whether something moves at the edge of each standing blob most of the time, and is a part of it."""
-    # A core is at least as far from the ground as what moves. A well with an animal in it is not.
+    # A core is about as far from the ground as what moves. A well with an animal in it is not.
     shade = standing.mean_by_blob(standing.pixels.seen[0]) - movers.typical(movers.mean_by_blob(movers.pixels.seen[0]))
     paler = {"dark": shade, "light": -shade, "both": np.abs(shade)}[contrast.polarity]
     stirring = _compact(standing) & (paler < 0.45 * contrast.luma) & (contrast.clarity > 2.5)
-    if not stirring.any():
-        return stirring
-
-    around = standing.segmenter.ground
-    wholes = Census(movers.samples, Segmenter(around, contrast.margins(around, *contrast.thresholds(0.5)), 1, 0))
-    for index in np.flatnonzero(stirring):
-        touching = _boxes_meet(standing.blobs[index], movers.blobs)
-        for whole in np.flatnonzero(_boxes_meet(standing.blobs[index], wholes.blobs)):
-            if 0.5 < wholes.areas[whole] / standing.areas[index] < 4:  # the core with its limbs
-                touching |= _boxes_meet(wholes.blobs[whole], movers.blobs) & (
-                    movers.sample_of == wholes.sample_of[whole]
-                )
-        stirring[index] = np.mean(movers.by_sample(touching * movers.areas) > 0.01 * standing.areas[index]) > 0.5
-    if not stirring.any():
-        return stirring
-
-    cores = np.zeros_like(around.luma)
-    for index in np.flatnonzero(stirring):
-        cores[pixels_of(standing.found[0].runs_of(index))] = 1
-    adjoining = movers.mean_by_blob(cv2.dilate(cores, _ADJOINING)[movers.pixels.y, movers.pixels.x]) > 0
-    upon = movers.mean_by_blob(cores[movers.pixels.y, movers.pixels.x]) > 0.7
-    free = (upon | ~adjoining) & movers.solid & (movers.presence > CLEAR_PRESENCE)
-    if _masses(movers)[free].sum() > 0.25 * _masses(movers).sum():  # so whole objects have been seen
-        stirring &= standing.areas < 2 * weighted_quantile(movers.areas[free], movers.areas[free])
-        stirring &= _coloured_alike(standing, movers, 0.4 * contrast.luma)
+    if stirring.any():
+        around = standing.segmenter.ground
+        wholes = Census(movers.samples, Segmenter(around, contrast.margins(around, *contrast.thresholds(0.5)), 1, 0))
+        stirring[stirring] = [_attended(core, movers, wholes) for core in standing.blobs[stirring]]
+    if stirring.any():
+        free = _free_of(standing, stirring, movers)
+        if _masses(movers)[free].sum() > 0.25 * _masses(movers).sum():  # so whole objects have been seen
+            stirring &= standing.areas < 2 * weighted_quantile(movers.areas[free], movers.areas[free])
+            stirring &= _coloured_alike(standing, movers, 0.4 * contrast.luma)
     return stirring
+
+
+def _attended(core: Array, movers: Census, wholes: Census) -> bool:
+    """Return whether most samples have something moving on a core, or on the limbs that `wholes` show it to have."""
+    touching = _boxes_meet(core, movers.blobs)
+    growth = wholes.areas / core["weight"]
+    for whole in np.flatnonzero(_boxes_meet(core, wholes.blobs) & (growth > 0.5) & (growth < 4)):
+        touching |= _boxes_meet(wholes.blobs[whole], movers.blobs) & (movers.sample_of == wholes.sample_of[whole])
+    return bool(np.mean(movers.by_sample(touching * movers.areas) > 0.01 * core["weight"]) > 0.5)
+
+
+def _free_of(standing: Census, chosen: Array, movers: Census) -> Array:
+    """Return which movers are solid things in their own right: away from the chosen blobs, or plain upon them."""
+    cores, pixels = np.zeros_like(standing.segmenter.ground.luma), movers.pixels
+    for index in np.flatnonzero(chosen):
+        cores[pixels_of(standing.found[0].runs_of(index))] = 1
+    adjoining = movers.mean_by_blob(cv2.dilate(cores, _ADJOINING)[pixels.y, pixels.x]) > 0
+    upon = movers.mean_by_blob(cores[pixels.y, pixels.x]) > 0.7
+    return (upon | ~adjoining) & movers.solid & (movers.presence > CLEAR_PRESENCE)
 
 
 def _coloured_alike(standing: Census, movers: Census, tolerance: float) -> Array:

@@ -42,7 +42,10 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
         spread = _spread(census, area)
     if census and options.count and not at_border(census.blobs, shape).any():
         each = np.median(census.by_sample(census.areas)) / options.count
-        if each < 0.58 * area and np.median(census.by_sample(census.areas > _SMALLEST * area)) < options.count:
+        if (
+            _SMALLEST * area < each < 0.58 * area
+            and np.median(census.by_sample(census.areas > _SMALLEST * area)) < options.count
+        ):
             length, area, spread = length * (each / area) ** 0.5, each, _LEAST_SPREAD  # they touch nearly all the time
     length = options.length or max(round(length, 1), 1)
     if census and options.length and not 0.8 < length / census.length < 1.25:
@@ -66,7 +69,7 @@ def typical_outline(census: Census, sizes: Sizes) -> Array:
             cover[::-1, ::-1] if taper > 0 else cover
             for cover, taper in zip(found.covers, found.sightings["taper"], strict=True)
         ]
-    return np.mean(covers, axis=0, dtype=np.float32) if len(covers) >= _FEWEST_OUTLINES else ELLIPSE
+    return np.array(covers, np.float32).mean(axis=0) if len(covers) >= _FEWEST_OUTLINES else ELLIPSE
 
 
 def _spread(census: Census, area: float) -> float:
@@ -80,9 +83,11 @@ def _spread(census: Census, area: float) -> float:
 
 def _smallest(census: Census, count: int | None) -> float:
     """Return an area safely below that of the smallest of `count` objects."""
+    if count is None or not census:
+        return np.inf
     lasts = []
     for found, held in zip(census.found, census.in_view, strict=True):
         smaller = np.sort(found.blobs["weight"][found.blobs["weight"] < _SMALLEST * census.area])
-        if count and 0 < count - held <= len(smaller):
+        if 0 < count - held <= len(smaller):
             lasts.append(smaller[held - count])
     return 0.4 * float(np.median(lasts)) if len(lasts) > 0.7 * len(census.found) else np.inf
