@@ -97,7 +97,7 @@ def _contact_links(pieces: Pieces) -> Links:
 def closest_approaches(pieces: Pieces) -> Links:
     """Return the links by which two objects that shared a blob would have changed places where they were closest.
 
-    The cost is only how unlike their poses were there.
+    The cost is only that of the moment itself: how unlike their poses were, and how much more their paths would bend.
     """
     seen = pieces.sightings
     merged = np.flatnonzero(seen["merged"])
@@ -112,7 +112,9 @@ def closest_approaches(pieces: Pieces) -> Links:
     real &= (pieces.lead[after] <= enter) & (enter < pieces.first[after])
     apart = np.abs(pieces.places[leave] - pieces.places[enter]) / pieces.sizes.length
     askew = np.abs(np.sin(seen["angle"][leave] - seen["angle"][enter])) * (1 - seen["width"] / seen["length"])[leave]
-    return _cheapest(Links(before[real], after[real], (4 * apart + 2 * askew)[real], leave[real], enter[real] + 1))
+    links = _cheapest(Links(before[real], after[real], (4 * apart + 2 * askew)[real], leave[real], enter[real] + 1))
+    one, other, kink = links.leave, links.enter - 1, pieces.kink_cost
+    return links._replace(cost=links.cost + kink(one, other) - (kink(one, one) + kink(other, other)) / 2)
 
 
 def _gap_links(pieces: Pieces) -> Links:

@@ -27,6 +27,7 @@ class Pieces:
         self.sightings, self.sizes = sightings, sizes
         self.tracks = Spans.of(sightings["id"])
         self.frames, self.places = sightings["frame"].astype(np.int64), places(sightings)
+        self._probes = np.arange(0, len(sightings), len(sightings) // _MOST_PROBES + 1)
         alone = ~sightings["merged"]
         alone = alone | (self.tracks.sum(alone) == 0)[self.tracks.of_row]
         unbroken = alone[1:] & alone[:-1] & (np.diff(self.frames) == 1) & (np.diff(self.tracks.of_row) == 0)
@@ -57,6 +58,11 @@ class Pieces:
         scatter = scatter + 0.15 * self.sizes.length
         return np.minimum(2.5 * np.log1p((miss / scatter) ** 2 / 2), _JUMP) + np.log(gap)
 
+    def kink_cost(self, end: Array, start: Array) -> Array:
+        """Return the surprise that the velocity up to the rows `end` becomes that from the rows `start` on."""
+        usual = np.quantile(self._kinks(self._probes, self._probes), 0.7) + self.sizes.length / 200
+        return 2 * np.log1p((self._kinks(end, start) / usual) ** 2 / 2)
+
     def looks_cost(self, before: Array, after: Array) -> Array:
         """Return the log odds, from size and colour, against the pieces `before` and `after` being one object."""
         ending = self.looks.ending(self.first[before], self.last[before], _LOOK_ROWS)
@@ -66,6 +72,9 @@ class Pieces:
     def looks(self) -> Looks:
         """The looks of the sightings."""
         return Looks(self.sightings, self.tracks)
+
+    def _kinks(self, end: Array, start: Array) -> Array:
+        return np.abs(self._pace(start, _PACE_ROWS) - self._pace(end, -_PACE_ROWS))
 
     def _pace(self, rows: Array, reach: int) -> Array:
         """Return the velocity between each row and the one `reach` away in its track."""
@@ -77,7 +86,7 @@ class Pieces:
     @cached_property
     def _wandering(self) -> tuple[Array, Array]:
         """For each of `_LAGS`: how many frames' worth of its pace an object goes, and how far from there it ends up."""
-        rows = np.arange(0, len(self.frames), len(self.frames) // _MOST_PROBES + 1)
+        rows = self._probes
         carries, scatters = [0.0], [self.sizes.length / 10]
         for lag in _LAGS:
             ends = rows[rows + lag <= self.tracks.lasts[self.tracks.of_row[rows]]]
