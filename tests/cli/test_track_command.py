@@ -67,12 +67,11 @@ def test_an_output_is_replaced_only_by_force_and_only_whole(run, tmp_path, monke
     (tmp_path / "a.csv").write_text("earlier")
     assert "--force" in run("track video.mp4 -o a.csv")[2][0]
 
-    def fill_the_disk(self, path, **_):
-        path.write_text("half")
+    def fill_the_disk(_):
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
+        patch.setattr("eigenlens.media.tables._cells", fill_the_disk)
         assert run("track video.mp4 -o a.csv --force")[2] == ["error: a.csv: can't be written: No space left on device"]
     assert ((tmp_path / "a.csv").read_text(), files()) == ("earlier", ["a.csv", "video.mp4"])
     assert run("track video.mp4 -o a.csv --force")[0] == 0

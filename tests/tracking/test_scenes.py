@@ -127,6 +127,13 @@ def test_an_object_is_followed_under_a_bridge():
     assert tracks["merged"].any()
 
 
+def test_a_long_thin_object_is_seen_between_the_rows_that_are_read_whole():
+    video = np.full((60, 120, 400), 200, np.uint8)
+    for number, frame in enumerate(video):
+        frame[20 + number : 23 + number, 10 + number : 310 + number] = 40
+    assert eigenlens.track(video)["area"].tolist() == [900] * 60
+
+
 def test_a_reflection_is_no_object():
     animal = driven(40 + 60j, 0, [2] * 120)
     reflection = driven(40 + 35j, 0, [2] * 120, colour=95)

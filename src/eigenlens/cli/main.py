@@ -1,5 +1,7 @@
 """The ``eigenlens`` command. Its modules import nothing heavy until a command runs, so that help is instant."""
 
+import atexit
+import gc
 import warnings
 from collections.abc import Sequence
 
@@ -30,6 +32,9 @@ app.command(demo)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    # Searching the libraries' many objects for cycles, as they load and again at exit, would cost a third of a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     told: set[str] = set()
 
     def show_once(message: Warning | str, *_: object, **__: object) -> None:

@@ -46,7 +46,7 @@ def calibrate(source: FrameSource, options: TrackOptions, progress: Progress = s
     trial = evidence.best_trial(shown, levels)
 
     sizes = measure_sizes(trial.census, options)
-    segmenter = replace(trial.census.segmenter, thinnest=int(np.sqrt(sizes.min_area) / 2))
+    segmenter = replace(trial.census.segmenter, thinnest=sizes.thinnest)
     settings = replace(
         options,
         polarity=trial.contrast.polarity,

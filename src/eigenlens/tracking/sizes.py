@@ -26,6 +26,11 @@ class Sizes(NamedTuple):
     frame_height: int
     frame_width: int
 
+    @property
+    def thinnest(self) -> int:
+        """A thickness that every object has somewhere, be it a small one or a slender one."""
+        return int(min(self.min_area**0.5 / 1.5, self.area / self.length / 2))
+
     def room(self, seen: Array) -> Array:
         """Return how far each sighting's centre is from the nearest border."""
         return np.min(
