@@ -106,6 +106,11 @@ def test_a_file_that_was_cut_short_says_so(tmp_path, name, codec):
         assert 50 < open_frames(path).count < 300
 
 
+def test_a_title_need_not_be_utf_8(clip):
+    clip.write_bytes(clip.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert open_frames(clip).count == 330
+
+
 def test_a_name_is_only_a_name(clip, monkeypatch):
     monkeypatch.chdir(clip.parent)
     assert open_frames(clip.rename("cam:12:30 100%d.mp4")).count == 330

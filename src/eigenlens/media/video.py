@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import av
 import numpy as np
@@ -23,6 +23,8 @@ from eigenlens.threads import cores, thread_map
 T = TypeVar("T")
 
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a video
+# Before version 19, PyAV refuses a file whose title is not UTF-8 unless it is told otherwise.
+_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _ENOUGH_KEYS = 0.6  # of the samples asked for; with fewer key frames than this, other frames are decoded too
 
 
@@ -155,7 +157,7 @@ class VideoFile(FrameSource):
     def _opened(self, threads: int = 0) -> Iterator[av.VideoStream]:
         try:
             # The prefix and the list keep a name from being taken for a URL, and a playlist from opening one.
-            container = av.open(f"file:{self.path}", metadata_errors="ignore", options={"protocol_whitelist": "file"})
+            container = av.open(f"file:{self.path}", options={"protocol_whitelist": "file"}, **_LENIENT)
         except (av.FFmpegError, OSError) as error:
             raise InputError(f"{self.name}: can't be read as a video: {error.strerror}") from error
         with container:
