@@ -16,7 +16,7 @@ THRESHOLD, LEAST_AREA, REACH = 60, 200, 30
 def pictures(path: str, count: int) -> Iterator[av.VideoFrame]:
     """Decode on all cores."""
     with av.open(path) as file:
-        file.streams.video[0].thread_type = "AUTO"
+        file.streams.video[0].codec_context.thread_type = "AUTO"
         yield from islice(file.decode(video=0), count)
 
 

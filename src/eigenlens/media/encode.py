@@ -30,7 +30,7 @@ def write_video(path: Path, pictures: Iterable[tuple[float, Array]], rate: float
         for seconds, rgb in pictures:
             picture = _as_yuv(rgb)
             if stamp < 0:
-                stream.width, stream.height = picture.width, picture.height
+                codec.width, codec.height = picture.width, picture.height
             stamp = max(round(seconds / _TICK), stamp + 1)
             picture.pts, picture.time_base = stamp, _TICK
             container.mux(stream.encode(picture))

@@ -34,7 +34,7 @@ class VideoFile(FrameSource):
     def __init__(self, path: Path, stretch: Stretch) -> None:
         self.path, self.name, self.stretch = path, str(path), stretch
         with self._opened() as stream:
-            check_size(self.name, stream.height, stream.width)
+            check_size(self.name, stream.codec_context.height, stream.codec_context.width)
             self.timeline, pixel_aspect = Timeline(stream), stream.sample_aspect_ratio
         with self._opened() as stream:
             first = next(filter(None, _decoded(stream, packets_of(stream))), None)
@@ -164,7 +164,7 @@ class VideoFile(FrameSource):
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.codec_context is None or stream.name in _TEXT_CODECS:
                 raise InputError(f"{self.name}: holds no video that can be decoded")
-            stream.thread_type, stream.thread_count = "AUTO", threads
+            stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
             yield stream
 
 

@@ -80,7 +80,9 @@ def _draw(
 
     size = max(min(height, across) / 1300, 0.3 + 0.15 * weight)
     (wide, tall), _ = cv2.getTextSize(str(identity), cv2.FONT_HERSHEY_SIMPLEX, size, weight)
-    beside = centre + (width / 2 + max(wide, tall)) * np.exp(1j * math.radians(axis - 90))
+    beside = centre + (width / 2 + max(wide, tall)) * np.exp(
+        1j * math.radians((axis if math.isnan(heading) else heading) - 90)
+    )
     corner = (
         int(min(max(beside.real - wide / 2, 0), across - wide)),
         int(min(max(beside.imag + tall / 2, tall), height)),
