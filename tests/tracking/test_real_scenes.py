@@ -45,6 +45,13 @@ def test_cars(data, scale, invert):
     assert cars_on_course(tracks) >= 0.95
 
 
+def test_one_car_in_a_long_empty_video_is_not_lost_among_trembling_specks(data):
+    frames = list(altered(data, "cars", 1, False))
+    before, after = frames[:55], frames[110:180]
+    tracks = eigenlens.track((before + before[::-1]) * 20 + frames[:110] + (after + after[::-1]) * 10)
+    assert (tracks["id"].nunique(), cars_on_course(tracks)) == (1, 1)
+
+
 def test_a_trembling_camera_alone_shows_nothing(data):
     with pytest.warns(eigenlens.EigenlensWarning, match="no objects"):
         assert eigenlens.track(data / "scenes/cars/video.mp4", stop=50).empty

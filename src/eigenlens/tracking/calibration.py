@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from eigenlens.frames import Array, FrameSource
@@ -11,7 +12,7 @@ from eigenlens.tracking.census import Census
 from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.exposure import equalised
 from eigenlens.tracking.foreground import Margins
-from eigenlens.tracking.ground import Envelope, without_ghosts
+from eigenlens.tracking.ground import Envelope, nearby_range, without_ghosts
 from eigenlens.tracking.levels import Levels, Picture
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.recipes import RECIPES, Trial, Trials
@@ -20,6 +21,8 @@ from eigenlens.tracking.segmenter import Segmenter
 from eigenlens.tracking.sizes import Sizes, measure_sizes, typical_outline
 
 _FEW_SAMPLES = 5  # with objects in them; below this the whole video is searched for more
+_CLEAR = 5  # times the noise; it is also searched if all that the samples show is fainter
+_JOLT = 4  # pixels by which a camera may be knocked
 _INTRUSION = 20  # times the usual area in view: a hand or a lid
 
 
@@ -39,10 +42,11 @@ def calibrate(source: FrameSource, options: TrackOptions, progress: Progress = s
     samples, levels = take_samples(source, progress)
     samples = equalised(samples)
     evidence = _Evidence(samples, options)
-    shown = evidence.with_objects(samples)
-    if len(shown) < _FEW_SAMPLES and source.count != len(samples):
-        active = active_frames(source, levels, evidence.census(samples, 2), progress)
-        shown = evidence.with_objects(shown + equalised(active, evidence.median)) if active else shown
+    shown, clarity = evidence.with_objects(samples)
+    if (len(shown) < _FEW_SAMPLES or clarity < _CLEAR) and source.count != len(samples):
+        level = max(0.4 * clarity if clarity > _CLEAR else 1.3 * clarity, 2)  # below what is real, above what is not
+        if active := active_frames(source, levels, evidence.beyond_doubt(samples, level), progress):
+            shown, _ = evidence.with_objects(shown + equalised(active, evidence.median))
     trial = evidence.best_trial(shown, levels)
 
     sizes = measure_sizes(trial.census, options)
@@ -71,16 +75,20 @@ class _Evidence:
         self.median = self.envelope.median
         self.noise = Noise.of(samples, self.median)
         self.shake = self.envelope.shake(self.median)
+        self._nearby = nearby_range(self.median, _JOLT)
 
-    def census(self, pictures: list[Picture], times: float = 1, ground: Picture | None = None) -> Census:
-        """Find whatever differs from the ground by this many times the noise."""
-        segmenter = self.noise.segmenter(ground or self.median, times)
-        shake = self.envelope.shake(ground) if ground else self.shake
-        return Census(pictures, replace(segmenter, margins=segmenter.margins.at_least(*shake)))
+    def beyond_doubt(self, pictures: list[Picture], times: float) -> Census:
+        """Find what is this many times the noise away from anything that the ground has close by."""
+        segmenter = self.noise.segmenter(self.median, times)
+        margins = segmenter.margins.at_least(*(cv2.add(side, times * self.noise.luma) for side in self._nearby))
+        return Census(pictures, replace(segmenter, margins=margins))
 
     def contrast(self, pictures: list[Picture], ground: Picture | None = None) -> Contrast:
         """Measure the objects' contrast with `ground`, or with the median."""
-        return measure_contrast(self.census(some_of(pictures, 10), 1, ground), self.noise, self.options.polarity)
+        segmenter = self.noise.segmenter(ground or self.median)
+        margins = segmenter.margins.at_least(*(self.envelope.shake(ground) if ground else self.shake))
+        census = Census(some_of(pictures, 10), replace(segmenter, margins=margins))
+        return measure_contrast(census, self.noise, self.options.polarity)
 
     def either_way(self, ground: Picture, contrast: Contrast, share: float) -> Margins:
         """Return margins for whatever has this share of the contrast, be it darker or lighter."""
@@ -88,15 +96,19 @@ class _Evidence:
         margins = replace(contrast, polarity="both").margins(ground, max(luma, 1.5 * self.noise.luma), colour)
         return margins.at_least(*self.shake)
 
-    def with_objects(self, pictures: list[Picture]) -> list[Picture]:
-        """Return the pictures that show objects: not the empty ones, nor the odd one with something huge in it."""
-        census = self.census(pictures, 1.5)
+    def with_objects(self, pictures: list[Picture]) -> tuple[list[Picture], float]:
+        """Return the pictures that show objects, and how many times the noise the plainest blob is.
+
+        The empty ones are left out, and so is the odd one with something huge in it.
+        """
+        census = self.beyond_doubt(pictures, 1.5)
         strength = census.mean_by_blob(census.pixels.strength)
         masses = census.by_sample(census.areas * strength * (strength > 0.3 * strength.max(initial=0)))
         usual = masses <= _INTRUSION * np.median(masses)
         if np.mean(masses > 0) > 0.8 and usual.mean() > 0.85:
             masses = masses * usual
-        return [picture for picture, mass in zip(pictures, masses, strict=True) if mass > 0.03 * masses.max()]
+        shown = [picture for picture, mass in zip(pictures, masses, strict=True) if mass > 0.03 * masses.max()]
+        return shown, strength.max(initial=0) / self.noise.luma
 
     def best_trial(self, shown: list[Picture], levels: Levels) -> Trial:
         """Clear the ground of objects step by step, and find the best way to segment what is `shown` against it."""

@@ -73,10 +73,17 @@ class Envelope:
 
     def shake(self, ground: Picture) -> tuple[Array, Array]:
         """Return how much darker, and how much lighter, a trembling camera makes each pixel beside an edge."""
-        luma = ground.luma
-        darker = cv2.subtract(luma, cv2.erode(luma, _BESIDE)), cv2.subtract(luma, self.darkest)
-        lighter = cv2.subtract(cv2.dilate(luma, _BESIDE), luma), cv2.subtract(self.lightest, luma)
-        return _shaken(*darker), _shaken(*lighter)
+        darker, lighter = nearby_range(ground, len(_BESIDE) // 2)
+        return (
+            _shaken(darker, cv2.subtract(ground.luma, self.darkest)),
+            _shaken(lighter, cv2.subtract(self.lightest, ground.luma)),
+        )
+
+
+def nearby_range(ground: Picture, reach: int) -> tuple[Array, Array]:
+    """Return how much darker, and how much lighter, each pixel could become by a shift of up to `reach` pixels."""
+    luma, square = ground.luma, np.ones((2 * reach + 1,) * 2, np.uint8)
+    return cv2.subtract(luma, cv2.erode(luma, square)), cv2.subtract(cv2.dilate(luma, square), luma)
 
 
 def _shaken(possible: Array, seen: Array) -> Array:
