@@ -45,11 +45,17 @@ def test_cars(data, scale, invert):
     assert cars_on_course(tracks) >= 0.95
 
 
-def test_one_car_in_a_long_empty_video_is_not_lost_among_trembling_specks(data):
+@pytest.mark.parametrize("padding", [5, 30])
+def test_cars_in_a_long_empty_video_are_not_lost_among_trembling_specks(data, padding):
     frames = list(altered(data, "cars", 1, False))
-    before, after = frames[:55], frames[110:180]
-    tracks = eigenlens.track((before + before[::-1]) * 20 + frames[:110] + (after + after[::-1]) * 10)
-    assert (tracks["id"].nunique(), cars_on_course(tracks)) == (1, 1)
+    tracks = eigenlens.track((frames[:55] + frames[54::-1]) * padding + frames + frames[-1:] * 500)
+    assert tracks["id"].nunique() == 4
+    assert cars_on_course(tracks) >= 0.95
+
+
+def test_spiders_of_very_different_sizes_are_found_by_their_count(data):
+    folder = data / "scenes/spiders"
+    assert score(eigenlens.track(footage(folder), count=2), pd.read_csv(folder / "truth.csv"), 50).idf1 > 0.9
 
 
 def test_a_trembling_camera_alone_shows_nothing(data):

@@ -8,7 +8,7 @@ import numpy as np
 from eigenlens.frames import Array, FrameSource
 from eigenlens.progress import Progress, silent
 from eigenlens.tracking import resting
-from eigenlens.tracking.census import Census
+from eigenlens.tracking.census import Census, at_border
 from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.exposure import equalised
 from eigenlens.tracking.foreground import Margins
@@ -23,6 +23,7 @@ from eigenlens.tracking.sizes import Sizes, measure_sizes, typical_outline
 _FEW_SAMPLES = 5  # with objects in them; below this the whole video is searched for more
 _CLEAR = 5  # times the noise; it is also searched if all that the samples show is fainter
 _JOLT = 4  # pixels by which a camera may be knocked
+_DIRT = 20  # pixels; specks on the ground seem to move when the camera drifts
 _INTRUSION = 20  # times the usual area in view: a hand or a lid
 
 
@@ -103,10 +104,10 @@ class _Evidence:
         """
         census = self.beyond_doubt(pictures, 1.5)
         strength = census.mean_by_blob(census.pixels.strength)
-        masses = census.by_sample(census.areas * strength * (strength > 0.3 * strength.max(initial=0)))
-        usual = masses <= _INTRUSION * np.median(masses)
-        if np.mean(masses > 0) > 0.8 and usual.mean() > 0.85:
-            masses = masses * usual
+        plain = strength > 0.3 * strength.max(initial=0)
+        masses = census.by_sample(census.areas * strength * plain)
+        if np.mean(census.by_sample(plain & (census.areas > _DIRT)) > 0) > 0.8:
+            masses = masses * ~_intrusions(census, masses)
         shown = [picture for picture, mass in zip(pictures, masses, strict=True) if mass > 0.03 * masses.max()]
         return shown, strength.max(initial=0) / self.noise.luma
 
@@ -135,3 +136,10 @@ class _Evidence:
             cleared = resting.without_uncounted(trial, self.options.count)
             trial = trial._replace(census=Census(shown, replace(trial.census.segmenter, ground=cleared)))
         return trial
+
+
+def _intrusions(census: Census, masses: Array) -> Array:
+    """Return the odd samples in which something huge reaches in from outside. If one lies inside, they are objects."""
+    huge = masses > _INTRUSION * np.median(masses)
+    inside = census.by_sample(census.areas * ~at_border(census.blobs, census.segmenter.ground.luma.shape))
+    return huge & (huge.mean() < 0.15) & (inside < 0.8 * census.by_sample(census.areas))[huge].all()

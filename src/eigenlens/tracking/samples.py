@@ -41,7 +41,8 @@ def _tinted(planes: Planes) -> bool:
 
 def active_frames(source: FrameSource, levels: Levels, quiet: Census, progress: Progress) -> list[Picture]:
     """Search the whole video for frames that show much more than the samples in `quiet` usually do."""
-    least = 4 * np.median(quiet.by_sample(quiet.areas))
+    areas = quiet.by_sample(quiet.areas)
+    least = max(4 * np.median(areas), 0.1 * areas.max())
     frames = reported(source, progress, "looking for objects", source.count)
     return spread(_showing_more(least, frames, levels, quiet.segmenter), _MOST_ACTIVE)
 
