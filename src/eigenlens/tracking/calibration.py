@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from eigenlens.frames import Array, FrameSource
 from eigenlens.progress import Progress, silent
 from eigenlens.tracking import resting
-from eigenlens.tracking.census import Census, at_border
+from eigenlens.tracking.census import Census
 from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.exposure import equalised
 from eigenlens.tracking.foreground import Margins
@@ -23,7 +24,7 @@ from eigenlens.tracking.sizes import Sizes, measure_sizes, typical_outline
 _FEW_SAMPLES = 5  # with objects in them; below this the whole video is searched for more
 _CLEAR = 5  # times the noise; it is also searched if all that the samples show is fainter
 _JOLT = 4  # pixels by which a camera may be knocked
-_DIRT = 20  # pixels; specks on the ground seem to move when the camera drifts
+_DIRT = 20  # pixels
 _INTRUSION = 20  # times the usual area in view: a hand or a lid
 
 
@@ -106,8 +107,7 @@ class _Evidence:
         strength = census.mean_by_blob(census.pixels.strength)
         plain = strength > 0.3 * strength.max(initial=0)
         masses = census.by_sample(census.areas * strength * plain)
-        if np.mean(census.by_sample(plain & (census.areas > _DIRT)) > 0) > 0.8:
-            masses = masses * ~_intrusions(census, masses)
+        masses = masses * ~_intrusions(census, plain, masses)
         shown = [picture for picture, mass in zip(pictures, masses, strict=True) if mass > 0.03 * masses.max()]
         return shown, strength.max(initial=0) / self.noise.luma
 
@@ -138,8 +138,14 @@ class _Evidence:
         return trial
 
 
-def _intrusions(census: Census, masses: Array) -> Array:
-    """Return the odd samples in which something huge reaches in from outside. If one lies inside, they are objects."""
-    huge = masses > _INTRUSION * np.median(masses)
-    inside = census.by_sample(census.areas * ~at_border(census.blobs, census.segmenter.ground.luma.shape))
-    return huge & (huge.mean() < 0.15) & (inside < 0.8 * census.by_sample(census.areas))[huge].all()
+def _intrusions(census: Census, plain: Array, masses: Array) -> Array:
+    """Return the odd samples with something huge in them, provided that the others have objects of their own.
+
+    Those must roam. Paint and dirt also seem to move when the camera drifts, but keep to their places.
+    """
+    huge, roaming = masses > _INTRUSION * np.median(masses), plain & (census.areas > _DIRT)
+    if not 0 < huge.mean() < 0.15:
+        return np.zeros_like(huge)
+    where = np.column_stack([census.blobs["x"], census.blobs["y"]])[roaming]
+    roaming[roaming] = KDTree(where).query_ball_point(where, _JOLT, return_length=True) < 0.3 * len(masses)
+    return huge & (np.mean(census.by_sample(roaming) > 0) > 0.6)
