@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from eigenlens.api.dictionary import apply as apply
     from eigenlens.api.dictionary import fit as fit
     from eigenlens.api.dictionary import save_model as save_model
+    from eigenlens.api.measure import measure as measure
     from eigenlens.api.track import track as track
     from eigenlens.dictionary.comparison import Comparison as Comparison
     from eigenlens.dictionary.storage import load_model as load_model
@@ -35,6 +36,7 @@ _HOMES = {
     "load_model": "dictionary.storage",
     "save_model": "api.dictionary",
     "compare": "api.compare",
+    "measure": "api.measure",
     "Comparison": "dictionary.comparison",
     "ImagePCA": "dictionary.vector",
     "MPCA": "dictionary.tensor",

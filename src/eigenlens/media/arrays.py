@@ -1,0 +1,92 @@
+"""Files of named arrays: NumPy's .npz, read and written an array at a time, and MATLAB's .mat."""
+
+import math
+import weakref
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from eigenlens.errors import InputError
+from eigenlens.frames import Array
+from eigenlens.media.output import written_whole
+
+
+class ArrayArchive(Mapping[str, Array]):
+    """A .npz file. An array is read, and checked against its CRC-32, each time that it is asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _reading(path, "is damaged, or is no .npz file"):
+            self._zip = zipfile.ZipFile(path)
+        weakref.finalize(self, self._zip.close)
+        self._members = {member.filename.removesuffix(".npy"): member for member in self._zip.infolist()}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._members
+
+    def __getitem__(self, key: str) -> Array:
+        self.shape_of(key)
+        with self._opened(key) as file:
+            return npy.read_array(file, allow_pickle=False)
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return ArrayArchive, (self.path,)
+
+    def shape_of(self, key: str) -> tuple[int, ...]:
+        """Return an array's shape without reading the array."""
+        with self._opened(key) as file:
+            read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+            shape, _, dtype = read_header(file)
+            if dtype.hasobject:
+                raise ValueError("it holds Python objects, which are never loaded; save it as plain numbers")
+            if file.tell() + math.prod(shape) * dtype.itemsize != self._members[key].file_size:
+                raise ValueError(f"its size is not that of its shape, {shape}")
+            return shape
+
+    @contextmanager
+    def _opened(self, key: str) -> Iterator[IO[bytes]]:
+        member = self._members[key]
+        with _reading(self.path, f"{key} can't be read"), self._zip.open(member) as file:
+            yield file
+
+
+def write_arrays(path: Path, arrays: Iterable[tuple[str, Array]], *, compress: bool = False) -> None:
+    """Write a .npz file as the arrays come, whole or not at all. The same arrays give the same bytes."""
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with written_whole(path) as draft, zipfile.ZipFile(draft, "w", method, compresslevel=1) as archive:
+        for key, array in arrays:
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as file:
+                npy.write_array(file, array, allow_pickle=False)
+
+
+def read_matlab(path: Path) -> dict[str, Array]:
+    """Return the variables of a MATLAB file, with sparse matrices made dense."""
+    from scipy.io import matlab
+    from scipy.sparse import issparse
+
+    with _reading(path, "is damaged, or is no .mat file"), path.open("rb") as file:
+        variables = None if matlab.matfile_version(file)[0] == 2 else matlab.loadmat(file)
+    if variables is None:
+        raise InputError(f"{path}: is in MATLAB's HDF5 format, version 7.3; save it again with the option '-v7'")
+    return {name: value.toarray() if issparse(value) else value for name, value in variables.items()}
+
+
+@contextmanager
+def _reading(path: Path, trouble: str) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{path}: can't be read: {error.strerror}") from error
+    except Exception as error:  # zipfile, zlib, NumPy and SciPy share no base class
+        raise InputError(f"{path}: {trouble}: {error}") from error

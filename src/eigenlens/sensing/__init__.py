@@ -1,0 +1,1 @@
+"""Compressive video: measuring blocks by random projection, matching them, and recovering the frames."""
