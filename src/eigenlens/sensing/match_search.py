@@ -54,7 +54,7 @@ class Search(NamedTuple):
             origin = rows.start * block, columns.start * block
             best[rows, columns] = self._part(picture, targets, matrix.astype(np.float32), origin)
         listed = best.reshape(-1, self.top, 3)
-        return listed[..., 1:], listed[..., 0] * spread
+        return listed[..., 1:], np.where(listed[..., 0] > _TIE, listed[..., 0], 0) * spread
 
     def _part(self, picture: Array, targets: Array, matrix: Array, origin: tuple[int, int]) -> Array:
         """Return distance, dy and dx for a rectangle of blocks that share a matrix."""

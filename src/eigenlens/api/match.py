@@ -1,0 +1,144 @@
+"""`match`: a video or its measurements in, motion vectors and predicted frames out."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.errors import OptionError, flag
+from eigenlens.frames import FrameSource
+from eigenlens.jit import announcing_compilation
+from eigenlens.media.footage import open_footage
+from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.sources import Video
+from eigenlens.media.stretch import Stretch
+from eigenlens.media.tables import TABLE_SUFFIXES, write_table
+from eigenlens.pca.chunks import serial_blas
+from eigenlens.pca.quality import psnr
+from eigenlens.progress import Progress, reported, silent
+from eigenlens.report.match_frames import FRAME_SUFFIXES, write_frames
+from eigenlens.sensing.match_keys import matches_in_measurements
+from eigenlens.sensing.match_options import MatchOptions
+from eigenlens.sensing.match_study import check_studied, study_matching
+from eigenlens.sensing.match_table import Ledger, Matches
+from eigenlens.sensing.matching import Matched, matches_in_video
+from eigenlens.sensing.measurements import Measurements
+from eigenlens.sensing.storage import MEASUREMENT_SUFFIXES, AnyMeasurements, load_measurements
+
+_ONLY_FOR_VIDEO = ("rate", "block", "seed", "rows", "same_matrix", "peak")
+
+
+def match(
+    source: Video | AnyMeasurements,
+    *,
+    output: AnyPath | None = None,
+    predicted: AnyPath | bool = False,
+    report: AnyPath | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Matches:
+    """Rank every block in a search window by its distance under random projection.
+
+    Parameters
+    ----------
+    source
+        A video file, a TIFF stack, a folder of frames or an array ``(frames, height, width[, channels])``, whose
+        frames are each matched in the one before. Or measurements, which are matched in their recovered key frames.
+    output
+        A .csv file to write the motion vectors to.
+    predicted
+        A video, TIFF stack or .npy file to write the predicted frames to, or True to keep them in the result.
+    report
+        A .html page to write. For a video it shows, as does the result's `study`, what projection loses.
+    force
+        Replace outputs that exist.
+    **options
+        The fields of `MatchOptions`.
+
+    Examples
+    --------
+    >>> ground = np.random.default_rng(0).random((64, 70))
+    >>> found = match([ground[:, :64], ground[:, 3:67]])
+    >>> found.table.loc[0, ["frame", "x", "y", "dx", "dy"]].tolist()
+    [1.0, 7.5, 7.5, 3.0, 0.0]
+    """
+    chosen = MatchOptions(**options)
+    table_path, frames_path, page_path = (
+        None if path is None or isinstance(path, bool) else check_output(path, suffixes, force=force, inputs=[source])
+        for path, suffixes in ((output, TABLE_SUFFIXES), (predicted, FRAME_SUFFIXES), (report, (".html",)))
+    )
+    job = _job(source, chosen)
+    if page_path and job.video:
+        check_studied(chosen)
+    ledger, kept, study = Ledger(job.name, job.block, job.length, job.levels), None, None
+    with announcing_compilation(progress), serial_blas():
+        pictures = ledger.pictures(reported(job.matched, progress, "matching", job.length))
+        if frames_path:
+            first = next(pictures)  # which settles the levels
+            write_frames(frames_path, chain([first], pictures), ledger.levels, job.fps)
+        elif predicted:
+            kept = np.array(list(pictures), np.float32)
+        else:
+            deque(pictures, maxlen=0)
+        if page_path and job.video:
+            study = study_matching(job.video, len(ledger.parts), chosen, progress)
+    errors = pd.Series(ledger.errors, name="psnr").rename_axis("frame")
+    quality = errors.transform(psnr, peak=chosen.peak or ledger.levels[1] or 1) if job.video else None
+    found = Matches(ledger.table(), job.block, job.count, quality, study, kept)
+    if table_path:
+        write_table(table_path, found.table)
+    if page_path:
+        _write_page(page_path, found, ledger)
+    return found
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The frames to come, and what is known of them beforehand. `video` is None if there are only measurements."""
+
+    name: str
+    matched: Iterator[Matched]
+    length: int | None
+    block: int
+    count: int
+    fps: float | None
+    video: FrameSource | None
+    levels: tuple[float, float] | None = None
+
+
+def _job(source: Video | AnyMeasurements, options: MatchOptions) -> _Job:
+    if isinstance(source, Measurements | Mapping) or (
+        isinstance(source, str | PathLike) and Path(source).suffix.lower() in MEASUREMENT_SUFFIXES
+    ):
+        return _measured_job(load_measurements(source), options)
+    video = open_footage(source, Stretch(options.start, options.stop, options.fps))
+    matched = matches_in_video(video, options)
+    return _Job(video.name, matched, video.count, options.block, options.count, video.rate, video)
+
+
+def _measured_job(measured: Measurements, options: MatchOptions) -> _Job:
+    for name in _ONLY_FOR_VIDEO:
+        if getattr(options, name) != getattr(MatchOptions, name):
+            raise OptionError(f"{measured.name}: is measured already, so {flag(name)} doesn't apply; leave it out")
+    fps, first = options.fps or measured.fps, measured.start
+    start = first if options.start is None else options.start
+    wanted = Stretch(start, options.stop, fps).select(measured.name, first + len(measured))
+    frames = range(max(wanted.start - first, 0), wanted.stop - first)
+    matched = matches_in_measurements(measured, frames, options)
+    levels = (0, 255) if measured.dtype == np.uint8 else None
+    return _Job(measured.name, matched, len(frames), measured.block, int(measured.counts.min()), fps, None, levels)
+
+
+def _write_page(path: Path, found: Matches, ledger: Ledger) -> None:
+    from eigenlens.report.match_page import match_page  # which loads plotly
+
+    with written_whole(path) as draft:
+        page = match_page(found, Path(ledger.name).name, ledger.examples, ledger.levels)
+        draft.write_text(page, encoding="utf-8", errors="replace")
