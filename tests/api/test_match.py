@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
-from eigenlens import InputError, OptionError, match, measure
+from eigenlens import EigenlensWarning, InputError, OptionError, match, measure
 from eigenlens.media.sources import open_frames
 from eigenlens.sensing.blocks import to_blocks
 from tests.sensing.match_scenes import inner, panning
@@ -68,16 +69,23 @@ def test_if_all_frames_are_key_each_is_matched_in_the_one_before():
     assert table[["frame", "reference"]].drop_duplicates().to_numpy().tolist() == [[3, 2], [4, 3]]
 
 
-@pytest.mark.parametrize("name", ["p.npy", "p.tif", "p.mkv"])
+@pytest.mark.parametrize("name", ["p.npy", "p.tif", "p.mkv", "p.y4m"])
 def test_predicted_frames_are_written(name, tmp_path):
     video, path = panning(3), tmp_path / name
     match(video, predicted=path)
     expected = match(video, predicted=True).predicted
     written = np.load(path) if name == "p.npy" else [frame.pixels() for frame in open_frames(path)]
-    if name == "p.mkv":
-        assert np.abs(np.array(written)[..., 1] - expected).mean() < 5
-    else:
-        np.testing.assert_array_equal(written, expected)
+    np.testing.assert_array_equal(written, expected)
+
+
+def test_a_frame_that_cannot_be_read_is_passed_over(tmp_path):
+    for number, picture in enumerate(panning(4)):
+        Image.fromarray(picture).save(tmp_path / f"{number}.png")
+    (tmp_path / "2.png").write_bytes(b"broken")
+    with pytest.warns(EigenlensWarning, match="left out"):
+        table = match(tmp_path, predicted=tmp_path / "p.npy").table
+    assert table[["frame", "reference"]].drop_duplicates().to_numpy().tolist() == [[1, 0], [3, 1]]
+    assert np.load(tmp_path / "p.npy").shape == (3, 48, 64)
 
 
 def test_mistakes_are_refused_and_leave_nothing(tmp_path):

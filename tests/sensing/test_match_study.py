@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from eigenlens.media.sources import open_frames
+from eigenlens.pca.chunks import serial_blas
 from eigenlens.progress import silent
 from eigenlens.sensing.match_options import MatchOptions
 from eigenlens.sensing.match_study import CONFIDENCE, distortion_bound, study_matching
@@ -10,6 +11,7 @@ from eigenlens.sensing.matching import matches_in_video
 from tests.sensing.match_scenes import panning
 
 
+@serial_blas()
 def studied(video, **options):
     source = open_frames(video)
     return study_matching(source, source.count - 1, MatchOptions(**options), silent)

@@ -12,26 +12,28 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.errors import OptionError, flag
-from eigenlens.frames import FrameSource
+from eigenlens.frames import Array, FrameSource
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.footage import open_footage
+from eigenlens.media.movies import FLOAT_SUFFIXES, MOVIE_SUFFIXES, write_floats, write_levels
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.media.sources import Video
 from eigenlens.media.stretch import Stretch
 from eigenlens.media.tables import TABLE_SUFFIXES, write_table
 from eigenlens.pca.chunks import serial_blas
 from eigenlens.pca.quality import psnr
-from eigenlens.progress import Progress, reported, silent
-from eigenlens.report.match_frames import FRAME_SUFFIXES, write_frames
+from eigenlens.progress import Progress, notify, reported, silent
 from eigenlens.sensing.match_keys import matches_in_measurements
 from eigenlens.sensing.match_options import MatchOptions
 from eigenlens.sensing.match_study import check_studied, study_matching
 from eigenlens.sensing.match_table import Ledger, Matches
 from eigenlens.sensing.matching import Matched, matches_in_video
 from eigenlens.sensing.measurements import Measurements
+from eigenlens.sensing.scene import survey
 from eigenlens.sensing.storage import MEASUREMENT_SUFFIXES, AnyMeasurements, load_measurements
 
 _ONLY_FOR_VIDEO = ("rate", "block", "seed", "rows", "same_matrix", "peak")
+_USUAL_RATE = 30.0  # for frames that have no times
 
 
 def match(
@@ -72,7 +74,7 @@ def match(
     chosen = MatchOptions(**options)
     table_path, frames_path, page_path = (
         None if path is None or isinstance(path, bool) else check_output(path, suffixes, force=force, inputs=[source])
-        for path, suffixes in ((output, TABLE_SUFFIXES), (predicted, FRAME_SUFFIXES), (report, (".html",)))
+        for path, suffixes in ((output, TABLE_SUFFIXES), (predicted, MOVIE_SUFFIXES), (report, (".html",)))
     )
     job = _job(source, chosen)
     if page_path and job.video:
@@ -81,8 +83,7 @@ def match(
     with announcing_compilation(progress), serial_blas():
         pictures = ledger.pictures(reported(job.matched, progress, "matching", job.length))
         if frames_path:
-            first = next(pictures)  # which settles the levels
-            write_frames(frames_path, chain([first], pictures), ledger.levels, job.fps)
+            _write_frames(frames_path, pictures, job, ledger, progress)
         elif predicted:
             kept = np.array(list(pictures), np.float32)
         else:
@@ -132,8 +133,20 @@ def _measured_job(measured: Measurements, options: MatchOptions) -> _Job:
     wanted = Stretch(start, options.stop, fps).select(measured.name, first + len(measured))
     frames = range(max(wanted.start - first, 0), wanted.stop - first)
     matched = matches_in_measurements(measured, frames, options)
-    levels = (0, 255) if measured.dtype == np.uint8 else None
+    levels = survey(measured).window
     return _Job(measured.name, matched, len(frames), measured.block, int(measured.counts.min()), fps, None, levels)
+
+
+def _write_frames(path: Path, pictures: Iterator[Array], job: _Job, ledger: Ledger, progress: Progress) -> None:
+    first = next(pictures)  # which settles the ledger's levels
+    frames = (np.asarray(picture, np.float32) for picture in chain([first], pictures))
+    if path.suffix.lower() in FLOAT_SUFFIXES:  # the frames are counted, as a damaged video has fewer than it says
+        write_floats(path, frames, (sum(1 for _ in job.video or range(job.length or 0)), *first.shape))
+        return
+    black, white = ledger.levels
+    if (black, white) != (0, 255):
+        notify(progress, f"{path}: {black:.4g} to {white:.4g} is stretched to 8 bits; .npy and .tif keep the scale")
+    write_levels(path, frames, black, white if white > black else black + 1, job.fps or _USUAL_RATE)
 
 
 def _write_page(path: Path, found: Matches, ledger: Ledger) -> None:

@@ -37,7 +37,7 @@ def match(
     output
         The table of motion vectors to write (.csv).
     predicted
-        The predicted frames to write (.mp4, .mkv, .tif or .npy).
+        The predicted frames to write (.mkv, .mp4, .y4m, .tif or .npy).
     report
         A page to write (.html). For a video, it shows what projection loses against matching in pixels.
     """

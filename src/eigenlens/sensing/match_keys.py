@@ -13,7 +13,8 @@ from eigenlens.sensing.match_search import Overhang
 from eigenlens.sensing.matching import Matched, Reference, match_frame
 from eigenlens.sensing.measurements import Measurements
 from eigenlens.sensing.measuring import brightness
-from eigenlens.sensing.system import System, orthonormalised
+from eigenlens.sensing.recovery import recover_key
+from eigenlens.sensing.system import orthonormalised
 from eigenlens.threads import thread_map
 
 
@@ -24,7 +25,7 @@ def matches_in_measurements(measurements: Measurements, frames: range, options: 
     keys, fps = measurements.key_frames, options.fps or measurements.fps or np.nan
     needs = {frame: _keys_for(frame, keys, len(keys) == len(measurements)) for frame in frames}
     needed = sorted({key for near in needs.values() for key in near})
-    recovered = zip(needed, thread_map(partial(_recovered, measurements), needed), strict=True)
+    recovered = zip(needed, thread_map(partial(recover_key, measurements), needed), strict=True)
 
     def jobs() -> Iterator[tuple[int, list[Reference], Overhang]]:
         held = dict([next(recovered)])
@@ -43,14 +44,6 @@ def matches_in_measurements(measurements: Measurements, frames: range, options: 
         return Matched(number, number / fps, predicted, vectors)
 
     return thread_map(work, jobs())
-
-
-def _recovered(measurements: Measurements, key: int) -> Array:
-    """Return the best linear estimate of a key frame."""
-    y, phi, _ = orthonormalised(measurements[key])
-    planes = System(y, phi, np.zeros(len(phi)), measurements.grid).linear_estimate()
-    height, width = measurements.shape[1:3]
-    return np.moveaxis(planes[:, :height, :width], 0, -1).reshape(measurements.shape[1:]).astype(np.float32)
 
 
 def _keys_for(frame: int, keys: list[int], all_key: bool) -> list[int]:
