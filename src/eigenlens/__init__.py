@@ -7,12 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eigenlens.api.cloud import cloud as cloud
     from eigenlens.api.compare import compare as compare
     from eigenlens.api.demo import demo as demo
     from eigenlens.api.dictionary import apply as apply
     from eigenlens.api.dictionary import fit as fit
     from eigenlens.api.dictionary import save_model as save_model
+    from eigenlens.api.match import match as match
     from eigenlens.api.measure import measure as measure
+    from eigenlens.api.recover import Recovery as Recovery
+    from eigenlens.api.recover import recover as recover
     from eigenlens.api.track import track as track
     from eigenlens.dictionary.comparison import Comparison as Comparison
     from eigenlens.dictionary.storage import load_model as load_model
@@ -25,6 +29,14 @@ if TYPE_CHECKING:
     from eigenlens.errors import InputError as InputError
     from eigenlens.errors import OptionError as OptionError
     from eigenlens.errors import OutputError as OutputError
+    from eigenlens.sensing.cloud import Cloud as Cloud
+    from eigenlens.sensing.match_options import CloudOptions as CloudOptions
+    from eigenlens.sensing.match_options import MatchOptions as MatchOptions
+    from eigenlens.sensing.match_table import Matches as Matches
+    from eigenlens.sensing.measurements import Measurements as Measurements
+    from eigenlens.sensing.options import MeasureOptions as MeasureOptions
+    from eigenlens.sensing.options import RecoverOptions as RecoverOptions
+    from eigenlens.sensing.storage import load_measurements as load_measurements
     from eigenlens.tracking.options import TrackOptions as TrackOptions
     from eigenlens.tracking.table import Tracks as Tracks
 
@@ -37,6 +49,18 @@ _HOMES = {
     "save_model": "api.dictionary",
     "compare": "api.compare",
     "measure": "api.measure",
+    "recover": "api.recover",
+    "match": "api.match",
+    "cloud": "api.cloud",
+    "load_measurements": "sensing.storage",
+    "Measurements": "sensing.measurements",
+    "MeasureOptions": "sensing.options",
+    "RecoverOptions": "sensing.options",
+    "Recovery": "api.recover",
+    "Matches": "sensing.match_table",
+    "MatchOptions": "sensing.match_options",
+    "CloudOptions": "sensing.match_options",
+    "Cloud": "sensing.cloud",
     "Comparison": "dictionary.comparison",
     "ImagePCA": "dictionary.vector",
     "MPCA": "dictionary.tensor",

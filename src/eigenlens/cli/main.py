@@ -8,9 +8,12 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import eigenlens
+from eigenlens.cli.cloud import cloud
 from eigenlens.cli.compare import compare
 from eigenlens.cli.demo import demo
 from eigenlens.cli.dictionary import apply, fit
+from eigenlens.cli.match import match
+from eigenlens.cli.sensing import measure, recover
 from eigenlens.cli.terminal import tell
 from eigenlens.cli.track import track
 from eigenlens.errors import EigenlensError, EigenlensWarning
@@ -27,6 +30,10 @@ app.command(track)
 app.command(fit)
 app.command(apply)
 app.command(compare)
+app.command(measure)
+app.command(recover)
+app.command(match)
+app.command(cloud)
 app.command(demo)
 
 

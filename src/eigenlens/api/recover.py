@@ -1,0 +1,120 @@
+"""`recover`: compressive measurements in, a video out."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eigenlens.frames import Array
+from eigenlens.jit import announcing_compilation
+from eigenlens.media.footage import open_footage
+from eigenlens.media.movies import FLOAT_SUFFIXES, MOVIE_SUFFIXES, write_floats, write_levels
+from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.sources import Video
+from eigenlens.media.stretch import Stretch
+from eigenlens.progress import Progress, notify, reported, silent
+from eigenlens.report.recovery_page import example_count, recovery_page
+from eigenlens.sensing.options import RecoverOptions
+from eigenlens.sensing.recovery import recovered
+from eigenlens.sensing.scene import Scene, survey
+from eigenlens.sensing.scoring import Judge
+from eigenlens.sensing.storage import AnyMeasurements, load_measurements
+
+_USUAL_RATE = 30.0
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """What `recover` made."""
+
+    frames: Array | None
+    """float32 ``(frames, height, width[, 3])`` on the source's scale; None if they streamed to an output."""
+    table: pd.DataFrame
+    """By frame: `frame`, `key` and `measurements`, and with a reference `psnr` and `ssim`."""
+    peak: float | None
+    """What PSNR and SSIM were measured against."""
+
+
+def recover(
+    measurements: AnyMeasurements,
+    *,
+    output: AnyPath | None = None,
+    reference: Video | None = None,
+    report: AnyPath | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Recovery:
+    """Recover a video from its compressive measurements.
+
+    Parameters
+    ----------
+    measurements
+        A .npz or .mat file, what `measure` returned, or a dictionary of the arrays that such a file holds.
+    output
+        A file to stream the frames to: .npy or .tif as float32, or .mkv, .mp4 or .y4m as 8 bits.
+    reference
+        The true video, to score each frame against.
+    report
+        An .html page to write, with the scores beside the pictures.
+    force
+        Replace outputs that exist.
+    progress
+        Called with a stage's name, the steps done, and the steps in all if known.
+    **options
+        The fields of `RecoverOptions`.
+
+    Examples
+    --------
+    >>> from eigenlens import measure
+    >>> video = np.random.default_rng(0).integers(0, 256, (2, 20, 30), np.uint8)
+    >>> np.array_equal(recover(measure(video, rate=1)).frames.round(), video)
+    True
+    """
+    given, progress, inputs = RecoverOptions(**options), progress or silent, [measurements, reference]
+    path = None if output is None else check_output(output, MOVIE_SUFFIXES, force=force, inputs=inputs)
+    page = None if report is None else check_output(report, (".html",), force=force, inputs=inputs)
+    measured = load_measurements(measurements)
+    stretch = Stretch(measured.start, measured.start + len(measured), fps=1)  # times are of no use here
+    truth = None if reference is None else open_footage(reference, stretch)
+    judge = Judge(measured, truth, given.peak, example_count(measured.shape) if page else 0)
+    scene = survey(measured, given.noise)
+    if scene.noise and given.noise is None:
+        notify(progress, f"{measured.name}: the noise seems to be {scene.noise:.3g}; if there is none, give --noise 0")
+    pictures = judge.watching(reported(recovered(scene, given.method), progress, "recovering", len(measured)))
+    with announcing_compilation(progress):
+        if path is None:
+            frames = np.fromiter(pictures, np.dtype((np.float32, measured.shape[1:])), len(measured))
+        else:
+            frames = None
+            _write(path, pictures, scene, given.fps or measured.fps or _USUAL_RATE, progress)
+        deque(pictures)  # lets the generators finish
+    table = _table(judge)
+    if page:
+        with written_whole(page) as draft:
+            draft.write_text(recovery_page(scene, given.method, table, judge.examples), "utf-8", "replace")
+    return Recovery(frames, table, judge.peak)
+
+
+def _write(path: Path, pictures: Iterator[Array], scene: Scene, rate: float, progress: Progress) -> None:
+    if path.suffix.lower() in FLOAT_SUFFIXES:
+        write_floats(path, pictures, scene.measurements.shape)
+        return
+    black, white = scene.window
+    if (black, white) != (0, 255):
+        notify(progress, f"{path}: {black:.4g} to {white:.4g} is stretched to 8 bits; .npy and .tif keep the scale")
+    write_levels(path, pictures, black, white, rate)
+
+
+def _table(judge: Judge) -> pd.DataFrame:
+    counts, start = judge.measurements.counts, judge.measurements.start
+    table = pd.DataFrame(
+        {"frame": start + np.arange(len(counts)), "key": counts == counts.max(), "measurements": counts}
+    )
+    if judge.scores:
+        table[["psnr", "ssim"]] = judge.scores
+    return table
