@@ -13,15 +13,15 @@ from eigenlens.sensing.system import System
 from eigenlens.sensing.tangent import predicted
 
 _QUICK_FLOW, _FINE_FLOW = Flow(finest_scale=1, stride=4, smoothing=3), Flow(finest_scale=0, stride=3, smoothing=5)
-_FAST_STEPS, _BEST_STEPS = (4, 7), (6, 6, 6)  # of the solver, after each estimate of the motion
+_FAST_STEPS, _BEST_STEPS = (2, 3, 5), (3, 3, 6)  # of the solver, after each estimate of the motion
 # Known frames are far cleaner than the rest, so groups favour their patches and hardly denoise them.
 _ACROSS_TIME = Schedule(
     rounds=12,
-    first_level=20,
-    last_level=6,
+    first_level=30,
+    last_level=7,
     search=Search(stride=6, own_radius=3, radius=5, quota=6, own_quota=8),
     regroup=4,
-    momentum=0.3,
+    momentum=0.5,
     sharpness=2,
     feedback=1.5,
     power=1,
