@@ -18,6 +18,7 @@ SIDE = 8
 
 _FLAGS = ("reassoc", "contract", "nsz")
 _INDEX = ir.IntType(32)
+_intrinsic: Callable[[Any], Any] = intrinsic
 
 
 class Lanes(types.Type):
@@ -49,17 +50,17 @@ def _picked(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes)))
 
 
-@intrinsic
+@_intrinsic
 def load_row(_: Any, array: Any, place: Any) -> Any:
     """Return the 32 numbers from `place` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, *arguments, ROW), align=4)
+        return builder.load(_address(context, builder, array, arguments[0], arguments[1], ROW), align=4)
 
     return Lanes(ROW)(array, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def load_patch(_: Any, array: Any, place: Any, stride: Any) -> Any:
     """Return the patch whose first pixel is at `place`, and whose rows lie `stride` apart."""
 
@@ -67,23 +68,25 @@ def load_patch(_: Any, array: Any, place: Any, stride: Any) -> Any:
         parts = [builder.load(row, align=4) for row in _patch_rows(context, builder, signature, arguments)]
         while len(parts) > 1:
             both = range(2 * parts[0].type.count)
-            parts = [_picked(builder, *pair, both) for pair in zip(parts[::2], parts[1::2], strict=True)]  # type: ignore[call-arg]
+            parts = [
+                _picked(builder, first, second, both) for first, second in zip(parts[::2], parts[1::2], strict=True)
+            ]
         return parts[0]
 
     return Lanes(SIDE * SIDE)(array, types.intp, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     """Write a row or a patch as consecutive numbers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, array, *arguments[:2], lanes.count), align=4)
+        builder.store(arguments[2], _address(context, builder, array, arguments[0], arguments[1], lanes.count), align=4)
 
     return types.none(array, types.intp, lanes), generate
 
 
-@intrinsic
+@_intrinsic
 def add_patch(_: Any, array: Any, place: Any, stride: Any, lanes: Any) -> Any:
     """Add a patch onto the pixels that `load_patch` would read."""
 
@@ -95,7 +98,7 @@ def add_patch(_: Any, array: Any, place: Any, stride: Any, lanes: Any) -> Any:
     return types.none(array, types.intp, types.intp, lanes), generate
 
 
-@intrinsic
+@_intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """Return the sum of the lanes."""
 
@@ -110,7 +113,7 @@ def total(_: Any, lanes: Any) -> Any:
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
-    @intrinsic
+    @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             first, second = arguments
@@ -121,9 +124,10 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
 
         return left(left, left if right == left else types.float32), generate
 
-    @overload(operation, strict=False)
-    def _(left: Any, right: Any) -> Any:
+    def choose(left: Any, right: Any) -> Any:
         return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
+
+    overload(operation, strict=False)(choose)
 
 
 _define(operator.add, "fadd")

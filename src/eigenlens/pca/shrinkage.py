@@ -68,10 +68,10 @@ def _gather_noise(
         for _ in range(sharpness):
             _sharpen(sieve, matrices[1], matrices[2])
         _multiply(sieve, patches, found)
-        rank = np.float32(ROW + 1)
+        rank = ROW + 1.0
         for member in range(ROW):
             rank -= sieve[member, member]
-        window = load_patch(_WINDOW, 0, SIDE) * max(rank, 1) ** power
+        window = load_patch(_WINDOW, 0, SIDE) * max(rank, 1.0) ** power
         for member in range(ROW):
             patch = load_patch(found, member * _PIXELS, SIDE) * own_levels[member]
             add_patch(noise, group[member], width, patch * window)
@@ -93,13 +93,13 @@ def _standardise(video: Array, group: Array, levels: Array, patches: Array) -> N
 
 @helper
 def _regularised_gram(patches: Array, gram: Array) -> None:
-    energy = np.float32(0)
+    energy = 0.0
     for i in range(ROW):
         patch = load_patch(patches, i * _PIXELS, SIDE) * (1 / _PIXELS)
         for j in range(i + 1):
             gram[i, j] = gram[j, i] = total(patch * load_patch(patches, j * _PIXELS, SIDE))
         energy += gram[i, i]
-    scale = 1 / max(1, energy * _LEAST_THRESHOLD)
+    scale = 1 / max(1.0, energy * _LEAST_THRESHOLD)
     for i in range(ROW):
         store(gram, i * ROW, load_row(gram, i * ROW) * scale)
         gram[i, i] += 1

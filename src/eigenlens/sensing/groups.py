@@ -16,13 +16,13 @@ _QUICK_FLOW, _FINE_FLOW = Flow(finest_scale=1, stride=4, smoothing=3), Flow(fine
 _FAST_STEPS, _BEST_STEPS = (2, 3, 5), (3, 3, 6)  # of the solver, after each estimate of the motion
 # Known frames are far cleaner than the rest, so groups favour their patches and hardly denoise them.
 _ACROSS_TIME = Schedule(
-    rounds=12,
-    first_level=30,
+    rounds=20,
+    first_level=36,
     last_level=7,
     search=Search(stride=6, own_radius=3, radius=5, quota=6, own_quota=8),
-    regroup=4,
+    regroup=5,
     momentum=0.5,
-    sharpness=2,
+    sharpness=1,
     feedback=1.5,
     power=1,
     trusted_level=0.2,
@@ -70,7 +70,7 @@ def best(group: Group) -> list[Array]:
     grouped = refined(grouped, wanted, known, _ACROSS_TIME)
     # PCA gains more from a higher rate than prediction does.
     frames = _blend(grouped, frames, min(0.27 + 1.8 * min(system.rate for system in group.systems), 0.85))
-    if len({system.phi[0].tobytes() for system in group.systems}) > 2:
+    if len({system.phi[0].tobytes() for system in group.systems}) > 2:  # key and other frames may differ anyway
         frames = _blend(refined(frames, everything, known, _TOGETHER), frames, 0.8)
     return frames
 

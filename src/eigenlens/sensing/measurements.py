@@ -115,7 +115,7 @@ class Measurements:
         key = self._matrix_key(frame)
         if key == "phi" and self._shared_matrix is not None:
             return self._shared_matrix
-        phi = self._numbers(key).reshape(-1, self.block, self.block)
+        phi: Array = self._numbers(key).reshape(-1, self.block, self.block)
         phi = (phi.swapaxes(1, 2) if self._column_major else phi).reshape(len(phi), -1)
         if key == "phi":
             self._shared_matrix = phi

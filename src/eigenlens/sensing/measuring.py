@@ -12,7 +12,7 @@ from eigenlens.sensing.matrices import random_rows
 from eigenlens.sensing.measurements import FORMAT, VERSION, key_of
 from eigenlens.sensing.options import MeasureOptions
 
-LUMA = np.float32([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def brightness(picture: Array) -> Array:

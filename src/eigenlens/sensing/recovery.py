@@ -31,7 +31,8 @@ _KEYS = {
 }
 _KEYS_TOGETHER = 4  # key frames that lend each other patches
 _LONGEST_GROUP = 16  # frames; a longer gap between key frames is crossed in stages
-_SAMPLES_AT_ONCE = 2**27  # in the groups that are in flight, however many cores there are; about 3 GB
+_BYTES_AT_ONCE = 2**31  # for the jobs of one stage, however many cores there are
+_KEY_COPIES, _GROUP_COPIES = 12, {"fast": 3, "best": 9}  # about how many copies of its frames a job holds
 
 
 def recovered(scene: Scene, method: Method) -> Iterator[Array]:
@@ -79,7 +80,7 @@ def _by_pca(scene: Scene, method: Method) -> Iterator[Array]:
     count, keys = len(scene.measurements), scene.measurements.key_frames
     keys = [0, *keys] if keys[0] > _LONGEST_GROUP else keys
     batches = [batch.tolist() for batch in np.array_split(keys, math.ceil(len(keys) / _KEYS_TOGETHER))]
-    found = _bounded_map(partial(_keys, scene, method), batches, scene, _KEYS_TOGETHER)
+    found = _bounded_map(partial(_keys, scene, method), batches, scene, _KEYS_TOGETHER * _KEY_COPIES)
     spans = _spans(_bridged(scene, chain.from_iterable(batch.items() for batch in found)))
 
     def between(job: tuple[int, Known]) -> list[Array]:
@@ -88,7 +89,7 @@ def _by_pca(scene: Scene, method: Method) -> Iterator[Array]:
         return (groups.best if method == "best" else groups.fast)(_group(scene, first, last, ends))
 
     longest = min(int(np.diff([0, *keys, count]).max()), _LONGEST_GROUP)
-    return _joined(_bounded_map(between, enumerate(spans), scene, longest + 1))
+    return _joined(_bounded_map(between, enumerate(spans), scene, (longest + 1) * _GROUP_COPIES[method]))
 
 
 def _joined(stretches: Iterator[list[Array]]) -> Iterator[Array]:
@@ -131,6 +132,6 @@ def _spans(known: Iterable[tuple[int, Array]]) -> Iterator[Known]:
 
 def _bounded_map(work: Callable[[T], R], jobs: Iterable[T], scene: Scene, frames: int) -> Iterator[R]:
     """Map on all cores, but only over as many jobs of `frames` frames at a time as memory should hold."""
-    most, rest = max(_SAMPLES_AT_ONCE // (frames * math.prod(scene.measurements.shape[1:])), 1), iter(jobs)
+    most, rest = max(_BYTES_AT_ONCE // (4 * frames * math.prod(scene.measurements.shape[1:])), 1), iter(jobs)
     for job in rest:
         yield from thread_map(work, chain([job], islice(rest, most - 1)))

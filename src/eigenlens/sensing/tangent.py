@@ -22,7 +22,7 @@ _SHIFT_SHARE = 0.2  # of a block's misfit that is put down to each of the two sh
 _TRADE_DEVIATION = 0.22  # of the weight that one reference takes from the other
 _COHERENCE = 5.5  # pixels over which a tangent's coefficient stays alike
 _RESIDUAL = ((0.15, 0.01), (0.12, 1.15), (0.1, 3.6))  # weights and widths of Gaussians: white, fine and coarse
-_NEAR, _AROUND = 2.0, 6.0  # pixels; the residual is larger where there is more activity near than around
+_NEAR, _AROUND = 1.3, 8.0  # pixels; the residual is larger where there is more activity near than around
 _SLOPE_ACTIVITY = 0.02  # what a squared slope counts, beside a squared difference of the references
 # Squared grey levels that keep flat or perfectly predicted places from being trusted without limit.
 _LEAST_MISFIT, _LEAST_ERROR, _LEAST_SLOPE, _LEAST_ACTIVITY = 0.3, 0.1, 4.0, 0.5
