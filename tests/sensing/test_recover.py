@@ -74,10 +74,10 @@ def test_shrinkage_equals_an_eigendecomposition():
     assert groups[0, 0] == 5 * 64 and sorted(groups[0]) == list(range(0, 2048, 64))
     left, strengths, right = np.linalg.svd((video - video.mean(axis=0)).reshape(32, 64), full_matrices=False)
     share = 1 / (1 + strengths**2 / (64 * 7**2))
-    noise = (left * strengths * (3 * share**2 - 2 * share**3)) @ right
-    assert np.allclose(
-        denoised(video, groups, np.full(32, 7, np.float32), 1), video - noise.reshape(-1, 8, 8), atol=1e-3
-    )
+    for _ in range(2):
+        share = 3 * share**2 - 2 * share**3
+    noise = (left * strengths * share) @ right
+    assert np.allclose(denoised(video, groups, np.full(32, 7, np.float32)), video - noise.reshape(-1, 8, 8), atol=1e-3)
 
 
 def test_ssim_equals_scikit_images():

@@ -14,18 +14,19 @@ _PIXELS = SIDE * SIDE
 _WINDOW = np.outer(np.kaiser(SIDE, 2), np.kaiser(SIDE, 2)).astype(np.float32)  # softens the seams of patches
 _OTHER_LANES = 1 - np.eye(ROW, dtype=np.float32)
 _LEAST_THRESHOLD = 2e-6  # of a group's energy; below it float32 could not invert the matrix
+_SHARPENINGS = 2  # each brings the filter nearer to a hard threshold
 _ALIGNMENT = 16  # floats in a cache line
 
 
-def denoised(video: Array, groups: Array, levels: Array, sharpness: int, power: float = 0.0) -> Array:
+def denoised(video: Array, groups: Array, levels: Array, power: float = 0.0) -> Array:
     """Return a float32 video with each group's weak principal components taken out.
 
-    `levels` is each frame's noise. Each step of `sharpness` brings the filter nearer to a hard threshold. Where
-    groups overlap, each counts as the number of components that it keeps, raised to `power`.
+    `levels` is each frame's noise. Where groups overlap, each counts as the number of components that it keeps,
+    raised to `power`.
     """
     noise, weights = np.zeros(video.shape, np.float32), np.zeros(video.shape, np.float32)
     patches, found, matrices = _aligned(ROW, _PIXELS), _aligned(ROW, _PIXELS), _aligned(3, ROW, ROW)
-    _gather_noise(video, groups, levels, sharpness, power, patches, found, matrices, _aligned(ROW), noise, weights)
+    _gather_noise(video, groups, levels, power, patches, found, matrices, _aligned(ROW), noise, weights)
     noise /= np.maximum(weights, 1e-9, out=weights)
     return np.subtract(video, noise, out=noise)
 
@@ -47,7 +48,6 @@ def _gather_noise(
     video: Array,
     groups: Array,
     levels: Array,
-    sharpness: int,
     power: float,
     patches: Array,
     found: Array,
@@ -65,7 +65,7 @@ def _gather_noise(
         _standardise(video, group, own_levels, patches)
         _regularised_gram(patches, sieve)
         _invert(sieve)
-        for _ in range(sharpness):
+        for _ in range(_SHARPENINGS):
             _sharpen(sieve, matrices[1], matrices[2])
         _multiply(sieve, patches, found)
         rank = ROW + 1.0

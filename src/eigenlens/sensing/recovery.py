@@ -26,8 +26,8 @@ Known: TypeAlias = dict[int, Array]
 """Recovered planes by frame."""
 
 _KEYS = {
-    "fast": Schedule(9, 40, 10, Search(stride=7, own_radius=5, radius=5, quota=12, own_quota=31), 3, momentum=0.5),
-    "best": Schedule(24, 45, 8, Search(stride=5, own_radius=7, radius=7, quota=12, own_quota=31), 4, momentum=0.4),
+    "fast": Schedule(9, 30, 7, Search(stride=7, own_radius=5, radius=5, quota=12, own_quota=31), 3, momentum=0.5),
+    "best": Schedule(24, 35, 4, Search(stride=5, own_radius=7, radius=7, quota=12, own_quota=31), 4, momentum=0.4),
 }
 _KEYS_TOGETHER = 4  # key frames that lend each other patches
 _LONGEST_GROUP = 16  # frames; a longer gap between key frames is crossed in stages

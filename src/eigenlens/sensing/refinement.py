@@ -11,7 +11,7 @@ from eigenlens.pca.patches import Search, similar_patches
 from eigenlens.pca.shrinkage import denoised
 from eigenlens.sensing.system import System
 
-_DOUBT = 0.3  # the error left in a denoised frame, as a share of the level; noisy measurements are weighed against it
+_DOUBT = 0.6  # the error left in a denoised frame, as a share of the level; noisy measurements are weighed against it
 
 
 class Schedule(NamedTuple):
@@ -25,11 +25,10 @@ class Schedule(NamedTuple):
     """Rounds between searches."""
     momentum: float
     """The share of a round's change that is added again."""
-    sharpness: int = 1
     feedback: float = 1.0
     """The step of the dual variable."""
     power: float = 0.0
-    """See `denoised`, as for `sharpness`."""
+    """See `denoised`."""
     trusted_level: float = 1.0
     """The level in trusted frames, against that in the others."""
     trusted_discount: float = 1.0
@@ -51,7 +50,7 @@ def refined(frames: list[Array], systems: Mapping[int, System], trusted: list[in
             groups = similar_patches(
                 np.stack([planes[0] for planes in frames]), leaders, discounts, schedule.search, step
             )
-        clean = [denoised(video, groups, level * shares, schedule.sharpness, schedule.power) for video in noisy]
+        clean = [denoised(video, groups, level * shares, schedule.power) for video in noisy]
         for place, system in systems.items():
             planes = np.stack([video[place] for video in clean])
             fitted = system.corrected(planes - duals[place], _DOUBT * level)

@@ -17,7 +17,7 @@ _PERCENTILE = 0.05  # left out at each end of the range
 _BYTES = (-40, 64, 290)  # the least black, and the least and most white; estimates overshoot at edges
 _QUIET_SHARE = 0.2  # of the blocks; noise is read off the quietest
 _BAND = 8  # the fewest measurements in a band of frequencies that say anything of noise
-_NOISE_LEVELS = (2.0, 40.0)  # in grey levels; less is the picture's own grain, and more is its texture
+_NOISE_LEVELS = (3.0, 40.0)  # in grey levels; less is the picture's own grain, and more is its texture
 
 
 @dataclass(frozen=True)
