@@ -15,14 +15,14 @@ from eigenlens.errors import OptionError, flag
 from eigenlens.frames import Array, FrameSource
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.footage import open_footage
-from eigenlens.media.movies import FLOAT_SUFFIXES, MOVIE_SUFFIXES, write_floats, write_levels
+from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.media.sources import Video
 from eigenlens.media.stretch import Stretch
 from eigenlens.media.tables import TABLE_SUFFIXES, write_table
 from eigenlens.pca.chunks import serial_blas
 from eigenlens.pca.quality import psnr
-from eigenlens.progress import Progress, notify, reported, silent
+from eigenlens.progress import Progress, reported, silent
 from eigenlens.sensing.match_keys import matches_in_measurements
 from eigenlens.sensing.match_options import MatchOptions
 from eigenlens.sensing.match_study import check_studied, study_matching
@@ -33,7 +33,7 @@ from eigenlens.sensing.scene import survey
 from eigenlens.sensing.storage import MEASUREMENT_SUFFIXES, AnyMeasurements, load_measurements
 
 _ONLY_FOR_VIDEO = ("rate", "block", "seed", "rows", "same_matrix", "peak")
-_USUAL_RATE = 30.0  # for frames that have no times
+_ENDLESS = 10**9  # frames to allow for, where their number is unknown
 
 
 def match(
@@ -139,14 +139,8 @@ def _measured_job(measured: Measurements, options: MatchOptions) -> _Job:
 
 def _write_frames(path: Path, pictures: Iterator[Array], job: _Job, ledger: Ledger, progress: Progress) -> None:
     first = next(pictures)  # which settles the ledger's levels
-    frames = (np.asarray(picture, np.float32) for picture in chain([first], pictures))
-    if path.suffix.lower() in FLOAT_SUFFIXES:  # the frames are counted, as a damaged video has fewer than it says
-        write_floats(path, frames, (sum(1 for _ in job.video or range(job.length or 0)), *first.shape))
-        return
-    black, white = ledger.levels
-    if (black, white) != (0, 255):
-        notify(progress, f"{path}: {black:.4g} to {white:.4g} is stretched to 8 bits; .npy and .tif keep the scale")
-    write_levels(path, frames, black, white if white > black else black + 1, job.fps or _USUAL_RATE)
+    shape = (job.length or _ENDLESS, *first.shape)
+    write_movie(path, chain([first], pictures), shape, ledger.levels, job.fps, progress)
 
 
 def _write_page(path: Path, found: Matches, ledger: Ledger) -> None:

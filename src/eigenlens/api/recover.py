@@ -1,9 +1,7 @@
 """`recover`: compressive measurements in, a video out."""
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ import pandas as pd
 from eigenlens.frames import Array
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.footage import open_footage
-from eigenlens.media.movies import FLOAT_SUFFIXES, MOVIE_SUFFIXES, write_floats, write_levels
+from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.media.sources import Video
 from eigenlens.media.stretch import Stretch
@@ -20,11 +18,9 @@ from eigenlens.progress import Progress, notify, reported, silent
 from eigenlens.report.recovery_page import example_count, recovery_page
 from eigenlens.sensing.options import RecoverOptions
 from eigenlens.sensing.recovery import recovered
-from eigenlens.sensing.scene import Scene, survey
+from eigenlens.sensing.scene import survey
 from eigenlens.sensing.scoring import Judge
 from eigenlens.sensing.storage import AnyMeasurements, load_measurements
-
-_USUAL_RATE = 30.0
 
 
 @dataclass(frozen=True)
@@ -91,23 +87,13 @@ def recover(
             frames = np.fromiter(pictures, np.dtype((np.float32, measured.shape[1:])), len(measured))
         else:
             frames = None
-            _write(path, pictures, scene, given.fps or measured.fps or _USUAL_RATE, progress)
+            write_movie(path, pictures, measured.shape, scene.window, given.fps or measured.fps, progress)
         deque(pictures)  # lets the generators finish
     table = _table(judge)
     if page:
         with written_whole(page) as draft:
             draft.write_text(recovery_page(scene, given.method, table, judge.examples), "utf-8", "replace")
     return Recovery(frames, table, judge.peak)
-
-
-def _write(path: Path, pictures: Iterator[Array], scene: Scene, rate: float, progress: Progress) -> None:
-    if path.suffix.lower() in FLOAT_SUFFIXES:
-        write_floats(path, pictures, scene.measurements.shape)
-        return
-    black, white = scene.window
-    if (black, white) != (0, 255):
-        notify(progress, f"{path}: {black:.4g} to {white:.4g} is stretched to 8 bits; .npy and .tif keep the scale")
-    write_levels(path, pictures, black, white, rate)
 
 
 def _table(judge: Judge) -> pd.DataFrame:

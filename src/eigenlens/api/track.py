@@ -5,7 +5,7 @@ from typing import Any
 from eigenlens.errors import warn
 from eigenlens.frames import FrameSource
 from eigenlens.jit import announcing_compilation
-from eigenlens.media.encode import VIDEO_SUFFIXES, write_video
+from eigenlens.media.encode import USUAL_RATE, VIDEO_SUFFIXES, write_video
 from eigenlens.media.output import AnyPath, check_output
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
@@ -16,8 +16,6 @@ from eigenlens.tracking.calibration import calibrate
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.pipeline import track_scene
 from eigenlens.tracking.table import Tracks
-
-_OVERLAY_RATE = 30.0  # for frames that have no times
 
 
 def track(
@@ -74,7 +72,7 @@ def track(
     if table_path:
         write_table(table_path, tracks)
     if overlay_path:
-        frames, rate = reported(source, progress, "drawing", tracks.frames), source.rate or _OVERLAY_RATE
+        frames, rate = reported(source, progress, "drawing", tracks.frames), source.rate or USUAL_RATE
         write_video(overlay_path, overlaid(frames, tracks, scene.levels, rate), rate)
     return tracks
 

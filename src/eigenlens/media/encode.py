@@ -12,6 +12,8 @@ from eigenlens.frames import Array
 from eigenlens.media.output import written_whole
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
+USUAL_RATE = 30.0
+"""Frames a second, for those that have no times."""
 
 _TICK = Fraction(1, 90_000)
 _BT601 = 6  # the matrix of OpenCV's conversion, as H.264 numbers it; untagged, players would guess by the size
