@@ -68,6 +68,11 @@ class FrameSource(ABC):
         return spread(self, most)
 
 
+def as_bytes(picture: Array, black: float, white: float) -> Array:
+    """Return a picture in 8 bits, with `black` as 0 and `white` as 255."""
+    return np.rint((picture - black) * (255 / (white - black or 1))).clip(0, 255).astype(np.uint8)
+
+
 def evenly(count: int, most: int) -> list[int]:
     """Return up to `most` evenly spaced indices below `count`, the first and the last among them."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()

@@ -1,14 +1,13 @@
 """`cloud`: a video in, one block's candidates out, as points and as a picture of them."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from eigenlens.errors import OptionError
 from eigenlens.media.encode import VIDEO_SUFFIXES
 from eigenlens.media.footage import open_footage
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import AnyPath, check_outputs, write_page
 from eigenlens.media.sources import Video
 from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, silent
@@ -54,8 +53,7 @@ def cloud(
     ((81, 3), [3, 0])
     """
     chosen, point = CloudOptions(**options), None if at is None else parse_point(at)
-    wanted = [output] if isinstance(output, str | PathLike) else output or ()
-    paths = [check_output(path, _SUFFIXES, force=force, inputs=[video]) for path in wanted]
+    paths = check_outputs(output, _SUFFIXES, force=force, inputs=[video])
     scene = _scene(video, chosen.frame)
     left, top = block_at(scene, point, chosen.block) if point else lively_block(scene, chosen.block, chosen.window)
     found = cloud_of(scene, left, top, chosen, progress)
@@ -84,8 +82,7 @@ def _write(path: Path, found: Cloud, progress: Progress) -> None:
     if path.suffix.lower() == ".html":
         from eigenlens.report.cloud_page import cloud_page
 
-        with written_whole(path) as draft:
-            draft.write_text(cloud_page(found), encoding="utf-8", errors="replace")
+        write_page(path, cloud_page(found))
         return
     from eigenlens.report.cloud_figure import write_animation, write_figure
 

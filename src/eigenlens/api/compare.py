@@ -1,7 +1,6 @@
 """`compare`."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from eigenlens.dictionary.comparison import Comparison, compare_methods
 from eigenlens.dictionary.options import CompareOptions, parse_size
 from eigenlens.media.imagesets import Images, open_images
 from eigenlens.media.members import input_files
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import AnyPath, check_outputs, write_page, written_whole
 from eigenlens.progress import Progress, silent
 
 _SUFFIXES = (".html", ".csv", ".png", ".svg")
@@ -41,27 +40,27 @@ def compare(
     """
     chosen = CompareOptions(**options)
     inputs = input_files(images) + input_files(test)
-    wanted = [output] if isinstance(output, str | PathLike) else output or ()
-    paths = [check_output(path, _SUFFIXES, force=force, inputs=inputs) for path in wanted]
+    paths = check_outputs(output, _SUFFIXES, force=force, inputs=inputs)
     size = parse_size(chosen.resize)
     found = open_images(images, size, progress=progress)
     unseen = None if test is None else open_images(test, size, colour=found.stack.shape[3:] == (3,), progress=progress)
     comparison = compare_methods(found, unseen, chosen, progress)
     for path in paths:
-        with written_whole(path) as draft:
-            _write(comparison, draft)
+        _write(comparison, path)
     return comparison
 
 
 def _write(comparison: Comparison, path: Path) -> None:
     """Import only the writer that is needed, since matplotlib alone takes a third of a second."""
     if path.suffix.lower() == ".csv":
-        comparison.table.to_csv(path, index=False, float_format="%.6g")
+        with written_whole(path) as draft:
+            comparison.table.to_csv(draft, index=False, float_format="%.6g")
     elif path.suffix.lower() == ".html":
         from eigenlens.report.comparison_page import comparison_page
 
-        path.write_text(comparison_page(comparison), encoding="utf-8", errors="replace")
+        write_page(path, comparison_page(comparison))
     else:
         from eigenlens.report.comparison_figure import comparison_figure
 
-        comparison_figure(comparison).savefig(path)
+        with written_whole(path) as draft:
+            comparison_figure(comparison).savefig(draft)

@@ -16,7 +16,7 @@ from eigenlens.frames import Array, FrameSource
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.footage import open_footage
 from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import AnyPath, check_output, write_page
 from eigenlens.media.sources import Video
 from eigenlens.media.stretch import Stretch
 from eigenlens.media.tables import TABLE_SUFFIXES, write_table
@@ -146,6 +146,4 @@ def _write_frames(path: Path, pictures: Iterator[Array], job: _Job, ledger: Ledg
 def _write_page(path: Path, found: Matches, ledger: Ledger) -> None:
     from eigenlens.report.match_page import match_page  # which loads plotly
 
-    with written_whole(path) as draft:
-        page = match_page(found, Path(ledger.name).name, ledger.examples, ledger.levels)
-        draft.write_text(page, encoding="utf-8", errors="replace")
+    write_page(path, match_page(found, Path(ledger.name).name, ledger.examples, ledger.levels))

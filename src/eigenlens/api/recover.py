@@ -11,7 +11,7 @@ from eigenlens.frames import Array
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.footage import open_footage
 from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import AnyPath, check_output, write_page
 from eigenlens.media.sources import Video
 from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, notify, reported, silent
@@ -91,8 +91,7 @@ def recover(
         deque(pictures)  # lets the generators finish
     table = _table(judge)
     if page:
-        with written_whole(page) as draft:
-            draft.write_text(recovery_page(scene, given.method, table, judge.examples), "utf-8", "replace")
+        write_page(page, recovery_page(scene, given.method, table, judge.examples))
     return Recovery(frames, table, judge.peak)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import tifffile
 from numpy.lib import format as npy
 
-from eigenlens.frames import Array
+from eigenlens.frames import Array, as_bytes
 from eigenlens.media.encode import USUAL_RATE, write_video
 from eigenlens.media.output import written_whole
 from eigenlens.progress import Progress, notify
@@ -55,9 +55,7 @@ def _write_floats(path: Path, pictures: Iterable[Array], shape: tuple[int, ...])
 
 def _write_levels(path: Path, pictures: Iterable[Array], black: float, white: float, rate: float) -> None:
     """Write pictures as 8 bits: H.264 in .mp4, lossless FFV1 in .mkv, and uncompressed in .y4m."""
-    levels = (
-        np.rint((picture - black) * (255 / (white - black))).clip(0, 255).astype(np.uint8) for picture in pictures
-    )
+    levels = (as_bytes(picture, black, white) for picture in pictures)
     if path.suffix.lower() == ".mp4":
         coloured = (cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture for picture in levels)
         write_video(path, ((number / rate, picture) for number, picture in enumerate(coloured)), rate)

@@ -1,7 +1,7 @@
 """Writing files whole or not at all, and never over an input."""
 
 import secrets
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -34,6 +34,14 @@ def check_output(path: AnyPath, suffixes: Collection[str], *, force: bool, input
     return path
 
 
+def check_outputs(
+    paths: AnyPath | Sequence[AnyPath], suffixes: Collection[str], *, force: bool, inputs: Collection[object]
+) -> list[Path]:
+    """Do `check_output` for none, one or several."""
+    wanted = [paths] if isinstance(paths, str | PathLike) else paths or ()
+    return [check_output(path, suffixes, force=force, inputs=inputs) for path in wanted]
+
+
 def make_folder(path: AnyPath) -> Path:
     """Make a folder for outputs, unless it is there."""
     path = Path(path)
@@ -52,6 +60,12 @@ def written_whole(path: Path) -> Iterator[Path]:
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_page(path: Path, html: str) -> None:
+    """Write a page, whole or not at all. A file name in it may hold bytes that are no text, which are replaced."""
+    with written_whole(path) as draft:
+        draft.write_text(html, encoding="utf-8", errors="replace")
 
 
 def _draft_of(path: Path) -> Path:

@@ -4,13 +4,12 @@ import base64
 import io
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 from plotly.offline import get_plotlyjs
 
-from eigenlens.frames import Array
+from eigenlens.frames import Array, as_bytes
 
 _MOST_PNG_PIXELS = 128 * 128  # smaller pictures are shown enlarged, where JPEG's losses could be seen
 _JPEG_QUALITY = 95
@@ -25,8 +24,7 @@ def render_page(template: str, **values: Any) -> str:
 
 def picture_url(picture: Array, black: float, white: float) -> str:
     """Return a grey or RGB picture as a data URL."""
-    levels = (picture - black) * (255 / (white - black or 1))
-    image, file = Image.fromarray(np.rint(levels).clip(0, 255).astype(np.uint8)), io.BytesIO()
+    image, file = Image.fromarray(as_bytes(picture, black, white)), io.BytesIO()
     kind = "png" if image.width * image.height < _MOST_PNG_PIXELS else "jpeg"
     image.save(file, kind, quality=_JPEG_QUALITY, subsampling=0)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

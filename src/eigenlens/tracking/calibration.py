@@ -85,10 +85,10 @@ class _Evidence:
         margins = segmenter.margins.at_least(*(cv2.add(side, times * self.noise.luma) for side in self._nearby))
         return Census(pictures, replace(segmenter, margins=margins))
 
-    def contrast(self, pictures: list[Picture], ground: Picture | None = None) -> Contrast:
-        """Measure the objects' contrast with `ground`, or with the median."""
-        segmenter = self.noise.segmenter(ground or self.median)
-        margins = segmenter.margins.at_least(*(self.envelope.shake(ground) if ground else self.shake))
+    def contrast(self, pictures: list[Picture], ground: Picture, shake: tuple[Array, Array]) -> Contrast:
+        """Measure the objects' contrast with a ground that has this `Envelope.shake`."""
+        segmenter = self.noise.segmenter(ground)
+        margins = segmenter.margins.at_least(*shake)
         census = Census(some_of(pictures, 10), replace(segmenter, margins=margins))
         return measure_contrast(census, self.noise, self.options.polarity)
 
@@ -114,16 +114,15 @@ class _Evidence:
     def best_trial(self, shown: list[Picture], levels: Levels) -> Trial:
         """Clear the ground of objects step by step, and find the best way to segment what is `shown` against it."""
         if shown:
-            contrast = self.contrast(shown)
+            contrast = self.contrast(shown, self.median, self.shake)
             ground = self.envelope.ground(contrast)
             ground = without_ghosts(ground, self.samples, self.either_way(ground, contrast, 0.4))
         else:
             shown, ground = self.samples, resting.without_salient(self.median, self.options.polarity)
 
         def trials_on(ground: Picture) -> Trials:
-            return Trials(
-                shown, ground, self.envelope.shake(ground), self.contrast(shown, ground), levels, self.options
-            )
+            shake = self.envelope.shake(ground)
+            return Trials(shown, ground, shake, self.contrast(shown, ground, shake), levels, self.options)
 
         trials = trials_on(ground)
         movers = trials.attempt(RECIPES[0]).census
