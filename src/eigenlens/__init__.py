@@ -41,6 +41,18 @@ if TYPE_CHECKING:
     from eigenlens.tracking.table import Tracks as Tracks
 
 _HOMES = {
+    "compress": "api.compress",
+    "extract": "api.archive",
+    "info": "api.archive",
+    "verify": "api.archive",
+    "open_archive": "api.archive",
+    "Archive": "api.archive",
+    "CompressOptions": "archive.options",
+    "orient": "api.orient",
+    "Tracker": "api.live",
+    "fix": "api.fix",
+    "read_tracks": "api.fix",
+    "explain": "api.explain",
     "demo": "api.demo",
     "track": "api.track",
     "apply": "api.dictionary",

@@ -35,6 +35,14 @@ app.command(recover)
 app.command(match)
 app.command(cloud)
 app.command(demo)
+for _module, _names in {
+    "archive": ("compress", "extract", "info", "verify"),
+    "orient": ("orient",),
+    "fix": ("fix",),
+    "explain": ("explain",),
+}.items():
+    for _name in _names:
+        app.command(f"eigenlens.cli.{_module}:{_name}", name=_name)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,1 @@
+"""Sets of similar images, coded into one file and out again."""
