@@ -84,7 +84,7 @@ def test_samples_that_are_not_numbers_are_mended_with_a_warning():
     ("video", "message"),
     [
         (iter(STACK), "iterated more than once"),
-        (RGB, r"must be \(frames, height, width"),
+        (np.zeros(7), "a picture must be numbers"),
         ([], "holds no frames"),
         (["a.png"], "a picture must be numbers"),
         ("no such file.mp4", "no such file or folder"),

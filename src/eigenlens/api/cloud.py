@@ -6,9 +6,8 @@ from typing import Any
 
 from eigenlens.errors import OptionError
 from eigenlens.media.encode import VIDEO_SUFFIXES
-from eigenlens.media.footage import open_footage
 from eigenlens.media.output import AnyPath, check_outputs, write_page
-from eigenlens.media.sources import Video
+from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, silent
 from eigenlens.sensing.cloud import Cloud, Scene, cloud_of
@@ -54,7 +53,7 @@ def cloud(
     """
     chosen, point = CloudOptions(**options), None if at is None else parse_point(at)
     paths = check_outputs(output, _SUFFIXES, force=force, inputs=[video])
-    scene = _scene(video, chosen.frame)
+    scene = _scene(video, chosen)
     left, top = block_at(scene, point, chosen.block) if point else lively_block(scene, chosen.block, chosen.window)
     found = cloud_of(scene, left, top, chosen, progress)
     for path in paths:
@@ -62,14 +61,13 @@ def cloud(
     return found
 
 
-def _scene(video: Video, wanted: int | None) -> Scene:
+def _scene(video: Video, options: CloudOptions) -> Scene:
     """Read the target's frame and the one before it. Frame 0 takes the next, and a lone picture itself."""
+    wanted = options.frame
     first = max((wanted or 0) - 1, 0)
-    try:
-        source = open_footage(video, Stretch(first, first + 2))
-        pictures = {frame.index: brightness(frame.pixels()) for frame in source}
-    except OptionError as error:  # which speaks of --start
-        raise OptionError(str(error).replace(f"--start {first}", f"--frame {wanted}", 1)) from error
+    stretch = Stretch(first, first + 2, layers=options, timed=False, asked_as=f"--frame {wanted or 1}")
+    source = open_frames(video, stretch)
+    pictures = {frame.index: brightness(frame.pixels()) for frame in source}
     frame = max(pictures, default=0) if wanted is None else wanted
     if frame not in pictures:
         raise OptionError(f"{source.name}: has no frame {frame} that can be read; choose a lower --frame")

@@ -14,10 +14,9 @@ import pandas as pd
 from eigenlens.errors import OptionError, flag
 from eigenlens.frames import Array, FrameSource
 from eigenlens.jit import announcing_compilation
-from eigenlens.media.footage import open_footage
 from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
 from eigenlens.media.output import AnyPath, check_output, write_page
-from eigenlens.media.sources import Video
+from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.media.tables import TABLE_SUFFIXES, write_table
 from eigenlens.pca.chunks import serial_blas
@@ -32,7 +31,7 @@ from eigenlens.sensing.measurements import Measurements
 from eigenlens.sensing.scene import survey
 from eigenlens.sensing.storage import MEASUREMENT_SUFFIXES, AnyMeasurements, load_measurements
 
-_ONLY_FOR_VIDEO = ("rate", "block", "seed", "rows", "same_matrix", "peak")
+_ONLY_FOR_VIDEO = ("rate", "block", "seed", "rows", "same_matrix", "peak", "channel", "plane", "series")
 _ENDLESS = 10**9  # frames to allow for, where their number is unknown
 
 
@@ -119,7 +118,7 @@ def _job(source: Video | AnyMeasurements, options: MatchOptions) -> _Job:
         isinstance(source, str | PathLike) and Path(source).suffix.lower() in MEASUREMENT_SUFFIXES
     ):
         return _measured_job(load_measurements(source), options)
-    video = open_footage(source, Stretch(options.start, options.stop, options.fps))
+    video = open_frames(source, options)
     matched = matches_in_video(video, options)
     return _Job(video.name, matched, video.count, options.block, options.count, video.rate, video)
 

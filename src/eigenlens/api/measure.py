@@ -3,10 +3,8 @@
 from typing import Any
 
 from eigenlens.media.arrays import write_arrays
-from eigenlens.media.footage import open_footage
 from eigenlens.media.output import AnyPath, check_output
-from eigenlens.media.sources import Video
-from eigenlens.media.stretch import Stretch
+from eigenlens.media.sources import Video, open_frames
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.sensing.measurements import Measurements
 from eigenlens.sensing.measuring import measured_arrays
@@ -46,9 +44,8 @@ def measure(
     ([0, 8], (1, 12, 64))
     """
     given = MeasureOptions(**options)
-    stretch = Stretch(given.start, given.stop, given.fps)
     path = None if output is None else check_output(output, (".npz",), force=force, inputs=[video])
-    source = open_footage(video, stretch)
+    source = open_frames(video, given)
     arrays = measured_arrays(reported(source, progress or silent, "measuring", source.count), source.rate, given)
     if path is None:
         return Measurements(dict(arrays))

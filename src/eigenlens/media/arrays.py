@@ -69,6 +69,12 @@ def write_arrays(path: Path, arrays: Iterable[tuple[str, Array]], *, compress: b
                 npy.write_array(file, array, allow_pickle=False)
 
 
+def mapped(path: Path) -> Array:
+    """Open a .npy file without reading it."""
+    with _reading(path, "can't be read as an array of numbers"):
+        return npy.open_memmap(path, "r")
+
+
 def read_matlab(path: Path) -> dict[str, Array]:
     """Return the variables of a MATLAB file, with sparse matrices made dense."""
     from scipy.io import matlab

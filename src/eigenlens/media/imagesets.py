@@ -10,7 +10,8 @@ import numpy as np
 
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
-from eigenlens.media.members import Member, array_members, file_members, input_files, mapped, paths_in, real_numbers
+from eigenlens.media.arrays import mapped
+from eigenlens.media.members import Member, array_members, file_members, input_files, paths_in, real_numbers
 from eigenlens.media.output import AnyPath
 from eigenlens.media.spool import Spool
 from eigenlens.progress import Progress, reported, silent

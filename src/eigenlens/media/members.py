@@ -86,7 +86,7 @@ def _is_stack(path: Path) -> bool:
 
 
 def _frames(path: Path) -> Iterator[Member]:
-    frames = open_frames(path, Stretch(fps=1))  # times are of no use here, so their absence is no cause to warn
+    frames = open_frames(path, Stretch(timed=False))
     if isinstance(frames, TiffStack):  # as frames, its pages would have their NaN filled in
         numbered = frames.pictures_at(frames.wanted)
     else:
@@ -102,14 +102,6 @@ def array_members(images: object) -> Iterator[Member]:
         name = f"image {place} (counting from 0)"
         pixels = image.astype(np.float64).filled(np.nan) if np.ma.is_masked(image) else np.asarray(image)
         yield Member(place, name, real_numbers(name, pixels, least_axes=1))
-
-
-def mapped(path: Path) -> Array:
-    """Open a .npy file without reading it."""
-    try:
-        return np.lib.format.open_memmap(path, "r")
-    except Exception as error:  # its header is parsed as Python, which fails in many ways
-        raise InputError(f"{path}: can't be read as an array of numbers: {error}") from error
 
 
 def real_numbers(name: str, array: Array, least_axes: int) -> Array:

@@ -1,16 +1,14 @@
 """Which frames the user wants, and how fast they follow each other."""
 
 import math
-import re
-from dataclasses import dataclass
-from numbers import Integral
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from eigenlens.errors import InputError, OptionError, check_number
+from eigenlens.errors import InputError, OptionError
 from eigenlens.frames import Array
+from eigenlens.media.options import LayerOptions, StretchOptions, VideoOptions
 
-_MOMENT = re.compile(r"(?P<frame>\d{1,15})|(?P<seconds>\d{1,12}(\.\d*)?|\.\d+) ?s")
 _ENDLESS = 2**62
 _SLACK = 1e-6  # seconds; so that 0.1s is frame 3 at 30 frames a second, however either was rounded
 
@@ -25,12 +23,25 @@ class Stretch:
     start: int | str | None = None
     stop: int | str | None = None
     fps: float | None = None
+    layers: LayerOptions = field(default_factory=LayerOptions)
+    timed: bool = True
+    """Whether the job has any use for times, and so an option --fps."""
+    asked_as: str | None = None
+    """What set the stretch in place of --start and --stop, such as ``"--frame 7"``."""
 
     def __post_init__(self) -> None:
-        check_number("fps", self.fps, 1e-6, 1e9)
-        for option, moment in (("start", self.start), ("stop", self.stop)):
-            if moment is not None and not (isinstance(moment, Integral | str) and _MOMENT.fullmatch(str(moment))):
-                raise OptionError(f"--{option} must be a frame number or a time such as 90s, not {moment!r}")
+        VideoOptions(start=self.start, stop=self.stop, fps=self.fps)
+
+    @classmethod
+    def of(cls, options: "Stretch | LayerOptions | None") -> "Stretch":
+        """Return the stretch that a command's options ask for."""
+        if options is None or isinstance(options, Stretch):
+            return options or cls()
+        if isinstance(options, VideoOptions):
+            return cls(options.start, options.stop, options.fps, options)
+        if isinstance(options, StretchOptions):
+            return cls(options.start, options.stop, layers=options, timed=False)
+        return cls(layers=options, timed=False)
 
     def select(self, name: str, count: int | None, times: Array | None = None) -> range:
         """Return the numbers of the wanted frames, among `count` frames shown at `times`."""
@@ -46,7 +57,8 @@ class Stretch:
         """Return the error for a source whose `count` frames end before the stretch begins."""
         if count == 0:
             return InputError(f"{name}: holds no frames")
-        return OptionError(f"--start {self.start} is past the end of {name}, which has {count} frames")
+        asked = self.asked_as or f"--start {self.start}"
+        return OptionError(f"{asked} is past the end of {name}, which has {count} frame{'s' * (count != 1)}")
 
     def time_of(self, index: int, times: Array | None = None) -> float:
         """Return the time of a frame, or NaN."""
@@ -67,5 +79,7 @@ class Stretch:
         if self.fps:
             return max(math.ceil(seconds * self.fps), 0)
         if times is None:
-            raise OptionError(f"{name}: has no times to find {moment} by; give --fps, or a frame number")
+            raise OptionError(
+                f"{name}: has no times to find {moment} by; give {'--fps, or ' * self.timed}a frame number"
+            )
         return int(np.searchsorted(times, seconds))

@@ -46,7 +46,7 @@ class VideoFile(FrameSource):
             warn(f"{self.name}: ends early, after {len(self.timeline)} frames; the recording or the copy was cut short")
         if first.interlaced_frame:
             warn(f"{self.name}: is interlaced, so moving objects look combed; deinterlace it for the best result")
-        if self.timeline.times is None:
+        if self.timeline.times is None and stretch.timed:
             outcome = f"come from --fps {stretch.fps:g}" if stretch.fps else "are left empty; give --fps"
             warn(f"{self.name}: has no timestamps, so times {outcome}")
         self._distrust_false_keys()

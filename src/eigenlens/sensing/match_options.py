@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from eigenlens.errors import OptionError, check_choice, check_number
+from eigenlens.media.options import LayerOptions, VideoOptions
 from eigenlens.sensing.options import MeasureOptions, Rows
 
 MAX_MATCH_BLOCK = 64
@@ -22,7 +23,7 @@ _POINT = re.compile(rf"\s*{_NUMBER}\s*,\s*{_NUMBER}\s*")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProjectionOptions:
+class ProjectionOptions(LayerOptions):
     """How a video's blocks are measured, and how far they are looked for.
 
     Parameters
@@ -46,6 +47,7 @@ class ProjectionOptions:
     rows: Rows = MeasureOptions.rows
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_number("block", self.block, 2, MAX_MATCH_BLOCK, whole=True)
         self._measuring()
 
@@ -59,7 +61,7 @@ class ProjectionOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchOptions(ProjectionOptions):
+class MatchOptions(ProjectionOptions, VideoOptions):
     """How to match.
 
     Parameters
@@ -72,21 +74,12 @@ class MatchOptions(ProjectionOptions):
         Use one matrix for all frames.
     peak
         The peak of PSNR. By default it is 255 for 8 bits, and else the first frame's 99.9th percentile.
-    fps
-        Frames a second, in place of the file's own times.
-    start
-        The first frame: a number, or a time such as 90s.
-    stop
-        The frame to stop before: a number, or a time.
     """
 
     subpixel: bool = False
     top: int = 1
     same_matrix: bool = False
     peak: float | None = None
-    fps: float | None = None
-    start: int | str | None = None
-    stop: int | str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from eigenlens.errors import OptionError, check_choice, check_number
+from eigenlens.media.options import VideoOptions
 
 Rows: TypeAlias = Literal["gaussian", "binary"]
 Method: TypeAlias = Literal["spl", "mh", "fast", "best"]
@@ -13,7 +14,7 @@ MAX_BLOCK = 128
 
 
 @dataclass(frozen=True, kw_only=True)
-class MeasureOptions:
+class MeasureOptions(VideoOptions):
     """How to measure.
 
     Parameters
@@ -38,12 +39,6 @@ class MeasureOptions:
         Round each frame's measurements to this many bits.
     grey
         Measure only the brightness of a colour source.
-    fps
-        Frames a second, in place of the file's own rate.
-    start
-        The first frame: a number, or a time such as 90s.
-    stop
-        The frame to stop before: a number, or a time.
     """
 
     rate: float = 0.1
@@ -56,11 +51,9 @@ class MeasureOptions:
     noise: float = 0.0
     bits: int | None = None
     grey: bool = False
-    fps: float | None = None
-    start: int | str | None = None
-    stop: int | str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_number("rate", self.rate, 1e-4, 1)
         check_number("key_rate", self.key_rate, 1e-4, 1)
         check_number("gop", self.gop, 1, 1e9, whole=True)
