@@ -11,6 +11,7 @@ import pandas as pd
 
 from eigenlens.frames import Array, Frame
 from eigenlens.tracking.levels import Levels
+from eigenlens.tracking.table import Tracks
 
 # Bright enough for a dark ground and saturated enough for a light one.
 _COLOURS = (
@@ -36,23 +37,20 @@ def overlaid(
 
     Frames without times follow each other at `rate`.
     """
+    tracks = tracks.in_pixels() if isinstance(tracks, Tracks) else tracks
     numbers, rows = tracks["frame"].to_numpy(), tracks[_DRAWN].to_numpy()
     trails: dict[int, deque[tuple[int, int]]] = {}
     start = None
     for frame in frames:
         seconds = frame.index / rate if math.isnan(frame.time) else frame.time
         start = seconds if start is None else start
-        picture = _canvas(levels.to_bytes(frame.pixels()))
+        picture = levels.shown(frame)
         earlier, trails = defaultdict(lambda: deque(maxlen=_TRAIL_FRAMES), trails), {}
         for identity, x, y, *pose in rows[slice(*np.searchsorted(numbers, [frame.index, frame.index + 1]))].tolist():
             trail = trails[int(identity)] = earlier[int(identity)]
             trail.append(_point(complex(x, y)))
             _draw(picture, int(identity), trail, complex(x, y), *pose)
         yield seconds - start, picture
-
-
-def _canvas(pixels: Array) -> Array:
-    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else np.array(pixels, order="C")
 
 
 def _point(place: complex) -> tuple[int, int]:

@@ -79,6 +79,11 @@ class Levels:
             samples = samples.astype(np.float32, copy=False)
         return cv2.addWeighted(samples, 1 / self.step, samples, 0, -self.black / self.step, dtype=cv2.CV_8U)
 
+    def shown(self, frame: Frame) -> Array:
+        """Return a frame as RGB bytes of its own, to draw on or to cut from."""
+        pixels = self.to_bytes(frame.pixels())
+        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else np.array(pixels, order="C")
+
     def picture(self, planes: Planes) -> Picture:
         """Return planes as the kernels take them."""
         return Picture.of(self.to_bytes(planes.luma), *planes.chroma)

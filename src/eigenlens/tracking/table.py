@@ -11,9 +11,14 @@ from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.refine import Refined
 from eigenlens.tracking.spans import Spans, places
 
+_POWERS = {"x": 1, "y": 1, "length": 1, "width": 1, "speed": 1, "area": 2}  # of length, in each column's unit
+
 
 class Tracks(pd.DataFrame):
     """A DataFrame with one row for each object in each frame, sorted by frame and id.
+
+    If `settings.scale` is set, `x`, `y`, `length`, `width` and `speed` are pixels times that, and `area` is pixels
+    times its square; `in_pixels` undoes it. Several arenas add the column `arena`, and classes add `label`.
 
     Attributes
     ----------
@@ -29,6 +34,11 @@ class Tracks(pd.DataFrame):
     settings: TrackOptions
     frames: int
     fps: float | None
+
+    def in_pixels(self) -> pd.DataFrame:
+        """Return the table without its scale, as a plain DataFrame."""
+        settings = getattr(self, "settings", None)
+        return rescaled(self, 1 / settings.scale) if settings and settings.scale else pd.DataFrame(self)
 
 
 def tabulate(refined: Refined, frames: Array, settings: TrackOptions, fps: float | None) -> Tracks:
@@ -56,8 +66,17 @@ def tabulate(refined: Refined, frames: Array, settings: TrackOptions, fps: float
     }
     order = np.lexsort((columns["id"], columns["frame"]))
     table = Tracks({name: values[order] for name, values in columns.items()}, copy=False)
+    table = Tracks(rescaled(table, settings.scale)) if settings.scale else table
     table.settings, table.frames, table.fps = settings, len(frames), fps
     return table
+
+
+def rescaled(table: pd.DataFrame, scale: float) -> pd.DataFrame:
+    """Return a table with its lengths multiplied by `scale`, rounded to what was a ten-thousandth of their unit."""
+    units = {name: scale**power for name, power in _POWERS.items() if name in table}
+    return table.assign(
+        **{name: (table[name] * unit).round(4 - int(np.floor(np.log10(unit)))) for name, unit in units.items()}
+    )
 
 
 def _rounded(values: Array) -> Array:

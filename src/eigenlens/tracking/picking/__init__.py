@@ -1,0 +1,1 @@
+"""Choosing the wanted objects, by colour, size, place or class."""

@@ -1,0 +1,1 @@
+"""Segmenters that need only the picture at hand."""
