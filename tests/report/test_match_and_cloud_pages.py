@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from urllib.request import urlopen
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from PIL import Image
 
 from eigenlens import cloud, match, measure
+from tests.pages import checked
 from tests.sensing.match_scenes import panning
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("width", [1300, 360])]
@@ -20,15 +22,8 @@ def video(tmp_path):
 
 @pytest.fixture
 def visit(page, width):
-    """Open a page, and check afterwards that it fitted the screen, stayed offline and logged nothing."""
-    trouble = []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
-    page.set_viewport_size({"width": width, "height": 900})
-    yield lambda path: page.goto(path.as_uri())
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert not trouble
+    with ExitStack() as visits:
+        yield lambda path: visits.enter_context(checked(page, path, width))
 
 
 def drawn(page, side):

@@ -7,7 +7,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
-from plotly.offline import get_plotlyjs
 
 from eigenlens.frames import Array, as_bytes
 
@@ -19,7 +18,13 @@ def render_page(template: str, **values: Any) -> str:
     """Fill in a template that extends page.html. Values are escaped, so a user's text stays text."""
     pages = Environment(loader=PackageLoader("eigenlens.report", "assets"), autoescape=True, undefined=StrictUndefined)
     pages.policies["json.dumps_kwargs"] = {"allow_nan": False}  # and not the default, which sorts the keys
-    return pages.get_template(template).render(plotly=Markup(get_plotlyjs()), **values)
+    return pages.get_template(template).render(plotly=_plotly, **values)
+
+
+def _plotly() -> Markup:
+    from plotly.offline import get_plotlyjs  # only pages with charts wait for the import
+
+    return Markup(get_plotlyjs())
 
 
 def picture_url(picture: Array, black: float, white: float) -> str:

@@ -1,4 +1,3 @@
-const element = (id) => document.getElementById(id);
 const [step, play, joined, overlaid, turning, area] = ["step", "play", "joined", "overlaid", "turning", "area"].map(element);
 const canvases = [...document.querySelectorAll("#stages canvas")];
 const SIDE = 2 * data.window + 1;
@@ -8,14 +7,12 @@ const GLIDE_SPEED = 12; // the rate at which the cloud catches up with the slide
 const TURN_PER_PIXEL = 0.008;
 const TURN_PER_KEY = 0.1;
 const REACH = 8; // pixels by which the pointer may miss a bead
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMS = { "+": 1.15, "=": 1.15, "-": 1 / 1.15 };
 
 // `unfolded` is the stage that is drawn, which may lie between two.
 const state = { unfolded: step.valueAsNumber, playing: false, played: false, chosen: data.best, pointing: false, stale: true };
 const onScreen = new Map();
 
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const placeOf = (index) => [index % SIDE, Math.floor(index / SIDE)];
 const rankOf = (index) => 1 + data.distances.filter((distance) => distance < data.distances[index]).length;
 
@@ -112,14 +109,6 @@ function animate(now, before = now) {
   if (state.stale) draw();
   state.stale = false;
   requestAnimationFrame((next) => animate(next, now));
-}
-
-function onArrows(target, act) {
-  target.addEventListener("keydown", (event) => {
-    if (!ARROWS[event.key]) return;
-    event.preventDefault();
-    act(...ARROWS[event.key]);
-  });
 }
 
 for (const canvas of canvases) {
