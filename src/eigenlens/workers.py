@@ -64,6 +64,9 @@ class Workers:
         return Path(given).absolute() if self.remote and isinstance(given, str | os.PathLike) else given
 
 
+LOCAL = Workers()
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Remote(Workers):
     executor: Executor

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from eigenlens import MPCA, TROD, UMPCA, ImagePCA, InputError, OptionError
-from eigenlens.pca import chunks
+from eigenlens.pca import passes
 from tests.dictionary.samples import saved, smooth
 
 MODELS = [ImagePCA(4), ImagePCA(4, per_channel=True, whiten=True), MPCA((4, 3), flatten=True), TROD(6), UMPCA(3)]
@@ -82,7 +82,7 @@ def test_type_offset_and_layout_change_nothing(model, form):
 def test_the_order_of_the_images_and_the_size_of_the_pieces_change_nothing(model, monkeypatch):
     images = smooth()
     expected = clone(model).fit_transform(images)
-    monkeypatch.setattr(chunks, "_PIECE", 500)
+    monkeypatch.setattr(passes, "_PIECE", 500)
     assert_allclose(model.fit(images[::-1]).transform(images), expected, atol=1e-6)
 
 
@@ -112,7 +112,7 @@ def test_a_folder_gives_the_same_as_its_array(model, tmp_path):
 
 
 def test_a_memory_map_is_never_read_whole(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(chunks, "_PIECE", 2**13)
+    monkeypatch.setattr(passes, "_PIECE", 2**13)
     monkeypatch.setattr("eigenlens.threads.cores", lambda: 2)
     np.save(tmp_path / "set.npy", np.tile(smooth(100, (8, 6, 3)).astype(np.float64), (200, 1, 1, 1)))
     mapped = np.load(tmp_path / "set.npy", mmap_mode="r")

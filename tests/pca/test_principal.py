@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from eigenlens.errors import InputError
-from eigenlens.pca import chunks
+from eigenlens.pca import passes
 from eigenlens.pca import principal as solver
 from eigenlens.pca.chunks import Centred, Head, Piece
 from eigenlens.pca.eigen import fix_signs
@@ -42,7 +42,7 @@ def test_any_shape_rank_and_offset_agrees_with_the_svd(count, shape, rank, digit
 def test_the_size_of_the_pieces_changes_nothing(monkeypatch, count, parts):
     images = smooth(count)
     whole = principal(Centred.of(images), 6, parts)
-    monkeypatch.setattr(chunks, "_PIECE", 500)
+    monkeypatch.setattr(passes, "_PIECE", 500)
     assert_allclose(principal(Centred.of(images), 6, parts).axes, whole.axes, atol=1e-9)
 
 

@@ -16,19 +16,27 @@ from eigenlens.errors import InputError, OutputError
 from eigenlens.frames import Array
 from eigenlens.media.folders import check_folder, write_images
 from eigenlens.media.imagesets import Images, ImageSet, described, open_images
-from eigenlens.media.members import input_files
+from eigenlens.media.members import input_files, paths_in
 from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.shards import shared_images
 from eigenlens.media.spreadsheet import write_rows
 from eigenlens.pca.principal import channels_of, most_components
 from eigenlens.pca.quality import value_range
 from eigenlens.pca.rank_one import most_uncorrelated
 from eigenlens.progress import Progress, reported, silent
+from eigenlens.workers import Cluster, open_workers
 
 _REBUILT_NUMBERS = 2**23  # reconstructions are made and written in batches of about this size
 
 
 def fit(
-    images: Images, *, output: AnyPath | None = None, force: bool = False, progress: Progress = silent, **options: Any
+    images: Images,
+    *,
+    output: AnyPath | None = None,
+    cluster: Cluster = None,
+    force: bool = False,
+    progress: Progress = silent,
+    **options: Any,
 ) -> Dictionary[Any]:
     """Fit a dictionary to a set of images.
 
@@ -38,6 +46,9 @@ def fit(
         A folder, a list of files, a TIFF stack, a video, a .npy file, or an array.
     output
         The model file to write (.npz).
+    cluster
+        A Dask scheduler's address, a Dask client or an executor to run on. The decoded images are kept for its
+        workers in a hidden folder beside `output`, or else in the current folder.
     force
         Replace it if it exists.
     **options
@@ -49,10 +60,12 @@ def fit(
     """
     chosen = FitOptions(**options)
     path = None if output is None else check_output(output, [".npz"], force=force, inputs=input_files(images))
-    found = open_images(images, size := parse_size(chosen.resize), progress=progress)
-    if len(found.names) < 2:
-        raise InputError(f"{found.name}: is one image, and a dictionary needs at least 2")
-    model = _estimator(chosen, found.stack.shape).fit(found, progress=progress)
+    size, folder = parse_size(chosen.resize), path.parent if path else Path.cwd()
+    with open_workers(cluster) as workers, shared_images(images, size, workers, folder, progress) as stack:
+        if stack.shape[0] < 2:
+            name = next(iter(paths_in(images)), "the images")
+            raise InputError(f"{name}: is one image, and a dictionary needs at least 2")
+        model = _estimator(chosen, stack.shape).fit(stack, progress=progress, workers=workers)
     model.resize_ = size
     if path:
         write_model(model, path)
@@ -76,7 +89,7 @@ def _estimator(options: FitOptions, shape: tuple[int, ...]) -> Dictionary[Any]:
 
 def save_model(model: Dictionary[Any], output: AnyPath, *, force: bool = False) -> None:
     """Write a fitted estimator as a model file (.npz), for `apply` and `load_model`."""
-    write_model(model, check_output(output, [".npz"], force=force))
+    write_model(model.in_numpy(), check_output(output, [".npz"], force=force))
 
 
 def apply(
@@ -101,7 +114,7 @@ def apply(
         Replace files that exist.
     """
     path = None if output is None else _checked_output(Path(output), input_files(images), force)
-    model = load_model(model) if isinstance(model, str | PathLike) else model
+    model = load_model(model) if isinstance(model, str | PathLike) else model.in_numpy()
     found = open_images(images, model.resize_, colour=model.mean_.shape[2:] == (3,), progress=progress)
     _check_suited(model, found)
     codes = model.transform(found, progress=progress)

@@ -21,6 +21,7 @@ from eigenlens.sensing.recovery import recovered
 from eigenlens.sensing.scene import survey
 from eigenlens.sensing.scoring import Judge
 from eigenlens.sensing.storage import AnyMeasurements, load_measurements
+from eigenlens.workers import Cluster, open_workers
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ def recover(
     output: AnyPath | None = None,
     reference: Video | None = None,
     report: AnyPath | None = None,
+    cluster: Cluster = None,
     force: bool = False,
-    progress: Progress | None = None,
+    progress: Progress = silent,
     **options: Any,
 ) -> Recovery:
     """Recover a video from its compressive measurements.
@@ -57,6 +59,8 @@ def recover(
         The true video, to score each frame against.
     report
         An .html page to write, with the scores beside the pictures.
+    cluster
+        A Dask scheduler's address, a Dask client or an executor to run on, in place of this machine's threads.
     force
         Replace outputs that exist.
     progress
@@ -71,7 +75,7 @@ def recover(
     >>> np.array_equal(recover(measure(video, rate=1)).frames.round(), video)
     True
     """
-    given, progress, inputs = RecoverOptions(**options), progress or silent, [measurements, reference]
+    given, inputs = RecoverOptions(**options), [measurements, reference]
     path = None if output is None else check_output(output, MOVIE_SUFFIXES, force=force, inputs=inputs)
     page = None if report is None else check_output(report, (".html",), force=force, inputs=inputs)
     measured = load_measurements(measurements)
@@ -81,8 +85,9 @@ def recover(
     scene = survey(measured, given.noise)
     if scene.noise and given.noise is None:
         notify(progress, f"{measured.name}: the noise seems to be {scene.noise:.3g}; if there is none, give --noise 0")
-    pictures = judge.watching(reported(recovered(scene, given.method), progress, "recovering", len(measured)))
-    with announcing_compilation(progress):
+    with open_workers(cluster) as workers, announcing_compilation(progress):
+        found = recovered(scene, given.method, workers)
+        pictures = judge.watching(reported(found, progress, "recovering", len(measured)))
         if path is None:
             frames = np.fromiter(pictures, np.dtype((np.float32, measured.shape[1:])), len(measured))
         else:

@@ -7,6 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import eigenlens
+from eigenlens.cli.cluster import ClusterAddress
 from eigenlens.cli.terminal import AsJson, Force, print_json, showing_progress
 from eigenlens.dictionary.options import FitOptions
 
@@ -17,6 +18,7 @@ def fit(
     *,
     output: Annotated[Path, Parameter(alias="-o")],
     options: Annotated[FitOptions | None, Parameter(name="*")] = None,
+    cluster: ClusterAddress = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -33,7 +35,7 @@ def fit(
 
     options = options or FitOptions()
     with showing_progress() as progress:
-        model = eigenlens.fit(images, output=output, force=force, progress=progress, **asdict(options))
+        model = eigenlens.fit(images, output=output, cluster=cluster, force=force, progress=progress, **asdict(options))
     basis, kept = model.basis_, model.retained_energy_
     if as_json:
         sizes = {"shape": basis.mean.shape, "coefficients": basis.code_shape, "dictionary_numbers": basis.numbers}

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import eigenlens
+from eigenlens.cli.cluster import ClusterAddress
 from eigenlens.cli.terminal import AsJson, Force, print_json, showing_progress
 from eigenlens.sensing.options import MeasureOptions, RecoverOptions
 
@@ -49,6 +50,7 @@ def recover(
     reference: Path | None = None,
     report: Path | None = None,
     options: Annotated[RecoverOptions | None, Parameter(name="*")] = None,
+    cluster: ClusterAddress = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -68,7 +70,14 @@ def recover(
     given, written = asdict(options or RecoverOptions()), [path for path in (output, report) if path]
     with showing_progress() as progress:
         found = eigenlens.recover(
-            measurements, output=output, reference=reference, report=report, force=force, progress=progress, **given
+            measurements,
+            output=output,
+            reference=reference,
+            report=report,
+            cluster=cluster,
+            force=force,
+            progress=progress,
+            **given,
         )
     table = found.table
     if as_json:

@@ -3,9 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from copy import copy
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -14,9 +15,14 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from eigenlens.errors import InputError, OptionError
 from eigenlens.frames import Array
 from eigenlens.media.imagesets import ImageSet, Size, described, open_images
+from eigenlens.media.shards import Shards
+from eigenlens.media.spool import Spool
 from eigenlens.pca.basis import Basis
-from eigenlens.pca.chunks import Centred, Piece, Stack, piecewise
+from eigenlens.pca.chunks import Centred, check_finite
+from eigenlens.pca.devices import admitted, cast, is_foreign, moved, reshaped, type_of, zeros
+from eigenlens.pca.passes import Pass, Piece, Stack
 from eigenlens.progress import Progress, silent
+from eigenlens.workers import LOCAL, Workers
 
 B = TypeVar("B", bound=Basis)
 
@@ -25,7 +31,8 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     """A dictionary for images, or for any samples of one shape.
 
     `X` is an ``(n, height, width[, channels])`` array or one of any other order, in memory or mapped; a sequence of
-    images; or the path of a folder, stack or video.
+    images; or the path of a folder, stack or video. `ImagePCA` and `MPCA` also take CuPy and PyTorch arrays, and
+    answer on the device of their input.
 
     Attributes
     ----------
@@ -39,6 +46,7 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         The width and height that image files are brought to, if `eigenlens.fit` was given one.
     """
 
+    _any_device: ClassVar[bool] = False
     _basis: B
     _retained: float
     resize_: Size | None
@@ -47,39 +55,49 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _learn(self, data: Centred) -> tuple[B, float]:
         """Return the basis, and the share of the energy that it keeps."""
 
-    def fit(self, X: Any, y: object = None, *, progress: Progress = silent) -> Self:
+    def fit(self, X: Any, y: object = None, *, progress: Progress = silent, workers: Workers = LOCAL) -> Self:
         """Learn the dictionary, reading `X` a piece at a time."""
-        stack = as_stack(X, progress)
+        stack = as_stack(self._workable(X), progress)
         if stack.shape[0] < 2:
             raise InputError("a dictionary needs at least 2 images, and this is 1 sample")
-        self._adopt(*self._learn(Centred.of(stack, progress)), stack.dtype, stack.shape[0])
+        self._adopt(*self._learn(Centred.of(stack, progress, workers)), type_of(stack), stack.shape[0])
         self._note_features(X, stack, reset=True)
         return self
 
     def transform(self, X: Any, *, progress: Progress = silent) -> Array:
         """Return the coefficients of images, seen or unseen."""
         stack = self._matching(X, progress)
-        return self._presented(self.basis_.codes(stack, progress)).astype(_precision(stack), copy=False)
+        return cast(self._presented(self.basis_.beside(stack).codes(stack, progress)), _precision(stack))
 
     def inverse_transform(self, X: Any) -> Array:
         """Return the images that coefficients stand for, neither rounded nor clipped."""
         check_is_fitted(self)
-        basis, codes = self.basis_, _as_array(X, ensure_all_finite=True)
+        codes = _as_array(self._workable(X), ensure_all_finite=True)
+        basis = self.basis_.beside(codes)
         if codes.shape[1:] not in (basis.code_shape, (self._n_features_out,)):
             raise InputError(f"each image's coefficients must be of shape {basis.code_shape}, not {codes.shape[1:]}")
-        images: Array = np.empty((len(codes), *basis.mean.shape), _precision(codes))
-        codes = self._plain(codes).reshape(-1, *basis.code_shape)
+        images = zeros((codes.shape[0], *basis.mean.shape), codes, _precision(codes))
+        codes = reshaped(self._plain(cast(codes)), -1, *basis.code_shape)
 
         def fill(piece: Piece) -> None:
-            np.add(basis.decode(codes[piece.samples]), basis.mean, out=images[piece.samples])
+            images[piece.samples, ...] = cast(basis.decode(codes[piece.samples, ...]) + basis.mean, type_of(images))
 
-        list(piecewise(fill, images.shape))
+        list(Pass(images).each(fill))
         return images
 
     def score(self, X: Any, y: object = None) -> float:
         """Return the share of the images' energy about the training mean that their reconstructions keep."""
         stack = self._matching(X)
-        return self.basis_.kept_share(stack)
+        return self.basis_.beside(stack).kept_share(stack)
+
+    def in_numpy(self) -> Self:
+        """Return the fitted model with its arrays in NumPy, which is itself unless it was fitted on another device."""
+        check_is_fitted(self)
+        if not is_foreign(self.mean_):
+            return self
+        model = copy(self)
+        model._adopt(self.basis_.beside(None), self.retained_energy_, self.dtype_, self.n_samples_seen_)
+        return model
 
     @property
     def basis_(self) -> B:
@@ -112,7 +130,11 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _adopt(self, basis: B, retained: float, dtype: np.dtype[Any], samples: int) -> None:
         self._basis, self._retained = basis, retained
         self.dtype_, self.n_samples_seen_, self.resize_ = dtype, samples, None
-        self.n_features_in_ = len(basis.mean)
+        self.n_features_in_ = basis.mean.shape[0]
+
+    def _workable(self, X: Any) -> Any:
+        """Return `X` as it is, unless it is on a device that this method can't work on."""
+        return moved(admitted(X)) if is_foreign(X) and not self._any_device else X
 
     def _presented(self, codes: Array) -> Array:
         """Return the basis's coefficients as the user wants them."""
@@ -123,13 +145,13 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return codes
 
     def _shape(self) -> tuple[int, ...]:
-        return self._basis.mean.shape
+        return tuple(self._basis.mean.shape)
 
     def _matching(self, X: Any, progress: Progress = silent) -> Stack:
         """Return `X` as a stack of samples like those fitted to."""
         check_is_fitted(self)
         shape = self._shape()
-        stack = as_stack(X, progress, self.resize_, colour=shape[2:] == (3,))
+        stack = as_stack(self._workable(X), progress, self.resize_, colour=shape[2:] == (3,))
         if len(shape) == 1 and len(stack.shape) == 2:
             self._note_features(X, stack, reset=False)
         elif stack.shape[1:] != shape:
@@ -151,13 +173,15 @@ def as_stack(X: Any, progress: Progress = silent, size: Size | None = None, *, c
     """Return what was given as samples along a leading axis, without reading or copying an array."""
     if isinstance(X, ImageSet):
         return X.stack
+    if isinstance(X, Shards | Spool):
+        return X
     if isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "OU":
         X = X.tolist()  # paths, or images that NumPy could not stack
     listed = isinstance(X, list | tuple) and X and _is_image(X[0])
     if listed or isinstance(X, Iterator | str | PathLike) or (isinstance(X, np.ndarray) and np.ma.is_masked(X)):
         return open_images(X, size, colour=colour, progress=progress).stack
     lazy = isinstance(getattr(X, "dtype", None), np.dtype) and X.dtype.kind in "buif" and len(X.shape) > 2
-    return X if lazy and all(X.shape) else _as_array(X, ensure_all_finite=False)
+    return X if lazy and not is_foreign(X) and all(X.shape) else _as_array(X, ensure_all_finite=False)
 
 
 def _is_image(item: Any) -> bool:
@@ -165,6 +189,9 @@ def _is_image(item: Any) -> bool:
 
 
 def _as_array(X: Any, *, ensure_all_finite: bool) -> Array:
+    if is_foreign(X):
+        array = admitted(X)
+        return check_finite(array, Piece(slice(0, None))) if ensure_all_finite else array
     try:
         array = check_array(X, allow_nd=True, ensure_all_finite=ensure_all_finite)
     except ValueError as error:
@@ -175,7 +202,7 @@ def _as_array(X: Any, *, ensure_all_finite: bool) -> Array:
 
 
 def _precision(stack: Stack) -> type:
-    return np.float32 if stack.dtype == np.float32 else np.float64
+    return np.float32 if type_of(stack) == np.float32 else np.float64
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:

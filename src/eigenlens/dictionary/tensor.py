@@ -12,6 +12,7 @@ from eigenlens.errors import OptionError
 from eigenlens.frames import Array
 from eigenlens.pca.basis import Factored, share
 from eigenlens.pca.chunks import Centred
+from eigenlens.pca.devices import reshaped
 from eigenlens.pca.principal import channels_of
 from eigenlens.pca.rank_one import Greedy, Uncorrelated, greedy, most_uncorrelated, uncorrelated
 from eigenlens.pca.tucker import Rank, Tucker, tucker
@@ -62,6 +63,8 @@ class MPCA(TensorDictionary[Tucker]):
     (20, 2, 4, 3)
     """
 
+    _any_device = True
+
     def __init__(
         self,
         ranks: int | Sequence[int | None] | None = None,
@@ -81,9 +84,9 @@ class MPCA(TensorDictionary[Tucker]):
         return self.basis_.code_shape
 
     def _learn(self, data: Centred) -> tuple[Tucker, float]:
-        basis, kept = tucker(data, self._ranks(data.mean.shape), whole_number("max_iter", self.max_iter, 0))
+        basis, kept = tucker(data, self._ranks(data.shape[1:]), whole_number("max_iter", self.max_iter, 0))
         self.n_iter_ = len(kept)
-        return basis, share(kept[-1], data.spread.sum()) if kept else basis.kept_share(data.stack, data.progress)
+        return basis, share(np.array(kept[-1]), data.spread) if kept else _kept_share(basis, data)
 
     def _ranks(self, shape: tuple[int, ...]) -> list[Rank]:
         modes = len(shape) - (len(shape) > 2 and channels_of(shape) <= _MOST_COLOURS)
@@ -98,7 +101,7 @@ class MPCA(TensorDictionary[Tucker]):
         return [*ranks, *[None] * (len(shape) - len(ranks))]
 
     def _presented(self, codes: Array) -> Array:
-        return codes.reshape(len(codes), -1) if self.flatten else codes
+        return reshaped(codes, codes.shape[0], -1) if self.flatten else codes
 
 
 class TROD(TensorDictionary[Greedy]):
@@ -123,7 +126,7 @@ class TROD(TensorDictionary[Greedy]):
         if count > MAX_ATOMS:
             raise OptionError(f"TROD finds at most {MAX_ATOMS:,} components, not {count:,}; MPCA has no such limit")
         basis = greedy(data, count)
-        return basis, basis.kept_share(data.stack, data.progress)
+        return basis, _kept_share(basis, data)
 
 
 class UMPCA(TensorDictionary[Uncorrelated]):
@@ -153,4 +156,8 @@ class UMPCA(TensorDictionary[Uncorrelated]):
                 f"less their mean; ask for fewer, or use TROD"
             )
         basis = uncorrelated(data, count)
-        return basis, basis.kept_share(data.stack, data.progress)
+        return basis, _kept_share(basis, data)
+
+
+def _kept_share(basis: Factored, data: Centred) -> float:
+    return basis.kept_share(data.stack, data.progress, data.workers)

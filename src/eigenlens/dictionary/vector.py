@@ -4,13 +4,12 @@ import math
 from numbers import Integral
 from typing import Any, Self
 
-import numpy as np
-
 from eigenlens.dictionary.estimator import Dictionary, as_stack, share_of_variance, whole_number
 from eigenlens.errors import OptionError
 from eigenlens.frames import Array
 from eigenlens.pca.basis import share
 from eigenlens.pca.chunks import Centred
+from eigenlens.pca.devices import moved, namespace, reshaped, type_of
 from eigenlens.pca.principal import Principal, channels_of, most_components, principal
 from eigenlens.pca.sketch import Sketch
 
@@ -36,12 +35,14 @@ class ImagePCA(Dictionary[Principal]):
 
     Examples
     --------
+    >>> import numpy as np
     >>> images = np.random.default_rng(0).random((20, 6, 8, 3))
     >>> model = ImagePCA(5).fit(images)
     >>> model.components_.shape, model.transform(images).shape
     ((5, 6, 8, 3), (20, 5))
     """
 
+    _any_device = True
     _sketch: Sketch | None = None
 
     def __init__(self, n_components: float | None = None, per_channel: bool = False, *, whiten: bool = False) -> None:
@@ -56,11 +57,12 @@ class ImagePCA(Dictionary[Principal]):
             sketch = self._sketch or Sketch.after(self._wanted(batch.shape[1:]), self._basis)
         else:
             batch = as_stack(X)
-            sketch = Sketch.empty(self._wanted(batch.shape[1:]), batch.shape[1:], self._parts(batch.shape[1:]))
+            shape = batch.shape[1:]
+            sketch = Sketch.empty(self._wanted(shape), shape, self._parts(shape), like=batch)
         self._sketch = sketch.plus(batch)
         self.n_samples_seen_ = self._sketch.samples
         if not self.__sklearn_is_fitted__():
-            self.dtype_, self.resize_ = batch.dtype, None
+            self.dtype_, self.resize_ = type_of(batch), None
             self._note_features(X, batch, reset=True)
         return self
 
@@ -82,7 +84,7 @@ class ImagePCA(Dictionary[Principal]):
     @property
     def singular_values_(self) -> Array:
         """The singular values of the centred training set."""
-        return np.sqrt(self._scatter)
+        return self._scatter**0.5
 
     @property
     def explained_variance_(self) -> Array:
@@ -92,25 +94,28 @@ class ImagePCA(Dictionary[Principal]):
     @property
     def explained_variance_ratio_(self) -> Array:
         """Each coefficient's share of the variance."""
-        return self._scatter / (self.basis_.energy.sum() or 1)
+        return self._scatter / (float(moved(self.basis_.energy).sum()) or 1)
 
     @property
     def retained_energy_(self) -> float:
         """The share of the training set's energy that is kept."""
-        return share(self._scatter.sum(), self.basis_.energy.sum())
+        return share(self._scatter, self.basis_.energy)
 
     @property
     def _scatter(self) -> Array:
         scatter = self.basis_.scatter
-        return scatter.T if len(scatter) > 1 else scatter[0]
+        return scatter.T if scatter.shape[0] > 1 else scatter[0, :]
 
     def _learn(self, data: Centred) -> tuple[Principal, float]:
         wanted, parts = self._wanted(data.mean.shape), self._parts(data.mean.shape)
         if isinstance(wanted, int) and wanted > data.shape[0]:
             raise OptionError(f"{wanted} components are too many for {data.shape[0]} images; ask for fewer")
         found = principal(data, wanted or most_components(data.shape, parts), parts)
+        return found, share(found.scatter, found.energy)
+
+    def _adopt(self, *fitted: Any) -> None:
+        super()._adopt(*fitted)
         self._sketch = None
-        return found, share(found.scatter.sum(), found.energy.sum())
 
     def _parts(self, shape: tuple[int, ...]) -> int:
         return channels_of(shape) if self.per_channel else 1
@@ -126,15 +131,15 @@ class ImagePCA(Dictionary[Principal]):
         return count
 
     def _shape(self) -> tuple[int, ...]:
-        return (self._sketch or self._basis).mean.shape
+        return tuple((self._sketch or self._basis).mean.shape)
 
     def _presented(self, codes: Array) -> Array:
-        return codes / self._deviations() if self.whiten else codes
+        return codes / self._deviations(codes) if self.whiten else codes
 
     def _plain(self, codes: Array) -> Array:
-        return codes.reshape(len(codes), -1) * self._deviations() if self.whiten else codes
+        return reshaped(codes, codes.shape[0], -1) * self._deviations(codes) if self.whiten else codes
 
-    def _deviations(self) -> Array:
+    def _deviations(self, like: Array) -> Array:
         """A component that the training set has nothing of is left unscaled."""
-        variances = self.explained_variance_.ravel()
-        return np.sqrt(np.where(variances > 0, variances, 1))
+        variances = moved(reshaped(self.explained_variance_, -1), like)
+        return namespace(like).where(variances > 0, variances, 1.0) ** 0.5

@@ -6,7 +6,8 @@ import numpy as np
 
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
-from eigenlens.pca.chunks import serial_blas
+from eigenlens.pca.devices import moved, namespace, zeros
+from eigenlens.pca.passes import serial_blas
 
 MAX_SIDE = 2**14
 """The largest scatter matrix that is formed whole. It takes 2 GB, and solving it takes minutes."""
@@ -34,42 +35,46 @@ def eigenpairs(scatter: Array) -> tuple[Array, Array]:
     >>> eigenpairs(np.ones((2, 2)))[0].tolist()
     [2.0, 0.0]
     """
+    xp = namespace(scatter)
     with serial_blas(scatter.shape[-1] < _THREADED_SIDE):
-        values, vectors = np.linalg.eigh(scatter)
-    rounding = values[..., -1:] * (scatter.shape[-1] + 8) * np.finfo(scatter.dtype).eps
-    return np.where(values > rounding, values, 0)[..., ::-1], vectors[..., ::-1]
+        values, vectors = xp.linalg.eigh(scatter)
+    rounding = values[..., -1:] * (scatter.shape[-1] + 8) * xp.finfo(scatter.dtype).eps
+    return xp.flip(xp.where(values > rounding, values, 0.0), axis=-1), xp.flip(vectors, axis=-1)
 
 
 def leading_eigenpairs(
-    times: Callable[[Array], Array], shape: tuple[int, int], count: int, precision: float
+    times: Callable[[Array], Array], shape: tuple[int, int], count: int, precision: float, like: Array
 ) -> tuple[Array, Array]:
     """Find `count` eigenpairs of ``(problems, side)`` scatter matrices that are known only by ``times(vectors)``.
 
     This is block Lanczos. It keeps every block, so it needs about half the products of subspace iteration, and it
-    goes on until the eigenvalues have settled as far as the `precision` of the products lets them.
+    goes on until the eigenvalues have settled as far as the `precision` of the products lets them. It works on the
+    device of `like`.
     """
-    problems, side = shape
-    basis, within = np.empty((*shape, 0)), np.empty((problems, 0, 0))
-    block = np.random.default_rng(0).standard_normal((*shape, count + _SPARE))
+    (problems, side), xp = shape, namespace(like)
+    basis, within = zeros((*shape, 0), like), zeros((problems, 0, 0), like)
+    block = moved(np.random.default_rng(0).standard_normal((*shape, count + _SPARE)), like)
     before, changes = np.zeros(count), []
     while True:
-        block = _orthonormal_to(basis, block[..., : side - basis.shape[-1]])
-        basis, block = np.concatenate([basis, block], axis=-1), times(block)
+        block = _orthonormal_to(basis, block[..., : min(block.shape[-1], side - basis.shape[-1])])
+        basis, block = xp.concat([basis, block], axis=-1), times(block)
         within = _bordered(within, basis, block)
         values, mixes = (found[..., :count] for found in eigenpairs(within))
-        moved = np.abs(values - before) - precision * values[..., :1]
-        changes.append(float(np.max(moved / np.where(values > 0, values, np.inf))))
+        now = moved(values)
+        steps = np.abs(now - before) - precision * now[..., :1]
+        changes.append(float(np.max(steps / np.where(now > 0, now, np.inf))))
         if basis.shape[-1] == side or _have_settled(changes):
             with serial_blas():
                 return values, basis @ mixes
-        before = values
+        before = now
 
 
 @serial_blas()
 def _bordered(within: Array, basis: Array, image: Array) -> Array:
     """Extend the lower triangle of the scatter within the basis, given the scatter times its newest block."""
-    widened = np.pad(within, [(0, 0), (0, 0), (0, image.shape[-1])])
-    return np.concatenate([widened, image.mT @ basis], axis=-2)
+    xp = namespace(within)
+    widened = xp.concat([within, zeros((*within.shape[:2], image.shape[-1]), within)], axis=-1)
+    return xp.concat([widened, image.mT @ basis], axis=-2)
 
 
 def _have_settled(changes: list[float]) -> bool:
@@ -81,19 +86,20 @@ def _have_settled(changes: list[float]) -> bool:
 @serial_blas()
 def _orthonormal_to(basis: Array, block: Array) -> Array:
     for _ in range(2):  # once is not enough where the block lies almost within the basis
-        block = np.linalg.qr(block - basis @ (basis.mT @ block)).Q
+        block = namespace(block).linalg.qr(block - basis @ (basis.mT @ block))[0]
     return block
 
 
 def count_for(share: float, values: Array, total: float) -> int:
     """Return the fewest of the falling `values` that add up to `share` of `total`, or one more than all of them."""
-    return int(np.searchsorted(np.cumsum(values), share * total * (1 - 1e-12))) + 1
+    return int(np.searchsorted(np.cumsum(moved(values)), share * total * (1 - 1e-12))) + 1
 
 
 def fix_signs(rows: Array) -> Array:
     """Turn each row, in place, so that its largest entry is positive."""
-    for row in rows:
-        sizes = np.abs(row)
-        if row[np.argmax(sizes >= sizes.max() * (1 - _TIE))] < 0:
-            row *= -1
+    xp = namespace(rows)
+    for place in range(rows.shape[0]):
+        sizes = xp.abs(rows[place, :])
+        if rows[place, int(xp.nonzero(sizes >= xp.max(sizes) * (1 - _TIE))[0][0])] < 0:
+            rows[place, :] *= -1
     return rows

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import DTypeLike
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.pca.basis import Basis
-from eigenlens.pca.chunks import Centred, Piece, is_wide, joined, piecewise, split
+from eigenlens.pca.chunks import Centred, is_wide, joined, read, split
+from eigenlens.pca.devices import cast, moved, namespace, reshaped, size, type_of, zeros
 from eigenlens.pca.eigen import check_side, count_for, eigenpairs, fix_signs, leading_eigenpairs
+from eigenlens.pca.passes import Pass, Piece
 
 MAX_NUMBERS = 2**31
 """The most numbers in all axes together, which take 8.6 GB in float32."""
@@ -46,33 +49,35 @@ class Principal(Basis):
     @property
     def code_shape(self) -> tuple[int, ...]:
         """One row, with the parts of each component next to each other."""
-        return (self.scatter.size,)
+        return (size(self.scatter),)
 
     @property
     def numbers(self) -> int:
         """An image for each component, and the mean."""
-        return self.axes.size + self.mean.size
+        return size(self.axes) + size(self.mean)
 
     def encode(self, centred: Array) -> Array:
         """Project on the axes."""
-        matrices = np.ascontiguousarray(split(centred, len(self.axes)), self.axes.dtype)
-        return joined(matrices @ self.axes.mT, self.code_shape)
+        return joined(self._in_parts(centred) @ self.axes.mT, self.code_shape)
 
     def decode(self, codes: Array) -> Array:
         """Add up the axes."""
-        return joined(np.ascontiguousarray(split(codes, len(self.axes)), self.axes.dtype) @ self.axes, self.mean.shape)
+        return joined(self._in_parts(codes) @ self.axes, self.mean.shape)
 
     def first(self, count: int) -> Self:
         """Keep the leading axes."""
-        return replace(self, axes=self.axes[:, :count], scatter=self.scatter[:, :count])
+        return replace(self, axes=self.axes[:, :count, :], scatter=self.scatter[:, :count])
 
     def atoms(self, most: int) -> Array:
         """Return the eigen-images."""
-        return joined(self.axes[:, :most], self.mean.shape)
+        return joined(self.axes[:, :most, :], self.mean.shape)
 
     def stand_ins(self) -> Array:
         """Return the axes as samples, each of such a length that they have the scatter of the real samples."""
-        return joined(self.axes * np.sqrt(self.scatter)[..., None], self.mean.shape)
+        return joined(self.axes * self.scatter[..., None] ** 0.5, self.mean.shape)
+
+    def _in_parts(self, rows: Array) -> Array:
+        return cast(split(rows, self.axes.shape[0]), type_of(self.axes))
 
 
 def channels_of(shape: tuple[int, ...]) -> int:
@@ -91,17 +96,17 @@ def principal(data: Centred, wanted: int | float, parts: int = 1) -> Principal:
     _check_count(wanted if isinstance(wanted, int) else 1, data)
     values, vectors, dtype = scatter.solve(wanted) if isinstance(wanted, int) else scatter.solve_for_share(wanted)
     _check_count(values.shape[1], data)
-    stored = _stored_type(data.stack.dtype, values.shape[1] * data.mean.size)
-    axes = scatter.axes(values, vectors, dtype, stored) if scatter.wide else vectors.mT.astype(stored, order="C")
-    for part in axes:
-        fix_signs(part)
+    stored = _stored_type(type_of(data.stack), values.shape[1] * data.numbers)
+    axes = scatter.axes(values, vectors, dtype, stored) if scatter.wide else cast(vectors.mT, stored)
+    for part in range(parts):
+        fix_signs(axes[part, ...])
     return Principal(data.mean, axes, values, scatter.energy, data.shape[0])
 
 
 def _check_count(count: int, data: Centred) -> None:
-    if count * data.mean.size > MAX_NUMBERS:
+    if count * data.numbers > MAX_NUMBERS:
         raise InputError(
-            f"{count:,} components of {data.mean.size:,} numbers each pass the limit of {MAX_NUMBERS:,} in all; "
+            f"{count:,} components of {data.numbers:,} numbers each pass the limit of {MAX_NUMBERS:,} in all; "
             f"ask for fewer, make the images smaller, or use MPCA"
         )
 
@@ -116,17 +121,18 @@ class _Scatter:
     def __init__(self, data: Centred, parts: int) -> None:
         self.data, self.parts = data, parts
         self.wide = is_wide(data.shape, parts)
-        self.side = min(data.shape[0], data.mean.size // parts)
-        self.energy = data.spread.reshape(-1, parts).sum(axis=0)
+        self.side = min(data.shape[0], data.numbers // parts)
+        self.energy = namespace(data.mean).sum(reshaped(data.spread, -1, parts), axis=0)
 
     def solve(self, count: int) -> tuple[Array, Array, DTypeLike]:
         """Return `count` eigenvalues, their vectors, and the precision that was enough to find them."""
         if self._is_exact_for(count):
             values, vectors = self._exact()
+            count = min(count, self.side)
             return values[:, :count], vectors[..., :count], np.float64
-        if np.all((_SINGLE_ENERGIES[0] < self.energy) & (self.energy < _SINGLE_ENERGIES[1])):
+        if all(_SINGLE_ENERGIES[0] < energy < _SINGLE_ENERGIES[1] for energy in moved(self.energy)):
             values, vectors = self._iterated(count, np.float32)
-            if np.all(values[:, -1] > _SINGLE_RANGE * values[:, 0]):
+            if all(part[-1] > _SINGLE_RANGE * part[0] for part in moved(values)):
                 return values, vectors, np.float32
         return *self._iterated(count, np.float64), np.float64
 
@@ -136,25 +142,24 @@ class _Scatter:
         while True:
             count = self.side if self._is_exact_for(count) else count
             values, vectors, dtype = self.solve(count)
-            needed = count_for(share, values.sum(axis=0), values.sum() if count == self.side else self.energy.sum())
+            found = moved(values).sum(axis=0)
+            needed = count_for(share, found, found.sum() if count == self.side else moved(self.energy).sum())
             if needed <= count:
                 return values[:, :needed], vectors[..., :needed], dtype
             count *= 3
 
     def axes(self, values: Array, vectors: Array, dtype: DTypeLike, stored: DTypeLike) -> Array:
         """Turn eigenvectors over the samples into orthonormal axes over their numbers."""
-        mixes = (vectors / np.sqrt(np.where(values > 0, values, np.inf))[:, None]).mT.astype(dtype, order="C")
-        axes = np.empty((*values.shape, self.data.shape[1], self.data.mean[0].size // self.parts), stored)
-
-        def fill(piece: Piece) -> None:
-            strip = axes[:, :, piece.strip]
-            strip[...] = (mixes @ self._block(piece, dtype)).reshape(strip.shape)
-
-        list(self.data.each(fill, "forming components", strips=True, least=_LEAST_DEPTH))
-        axes = axes.reshape(*values.shape, -1)
-        for part, scatter in zip(axes, values, strict=True):
+        xp = namespace(values)
+        mixes = cast((vectors / xp.sqrt(xp.where(values > 0, values, math.inf))[:, None, :]).mT, dtype)
+        axes = zeros((*values.shape, self.data.shape[1], math.prod(self.data.shape[2:]) // self.parts), values, stored)
+        reading = self.data.reading("forming components", strips=True, least=_LEAST_DEPTH)
+        for piece, strip in reading.each(partial(self._mixed, mixes, stored)):
+            axes[:, :, piece.strip, :] = reshaped(strip, *values.shape, -1, axes.shape[-1])
+        axes = reshaped(axes, *values.shape, -1)
+        for part, scatter in enumerate(moved(values)):
             if dtype == np.float32 or scatter[-1] <= _ORTHOGONAL_RANGE * scatter[0]:
-                _complete(part, int(np.count_nonzero(scatter)))
+                _complete(axes[part, ...], int(np.count_nonzero(scatter)))
         return axes
 
     def _is_exact_for(self, count: int) -> bool:
@@ -164,39 +169,42 @@ class _Scatter:
         matrices = self.data.matrices(piece, self.parts, dtype)
         return matrices if self.wide else matrices.mT
 
-    def _exact(self) -> tuple[Array, Array]:
-        def square(piece: Piece) -> Array:
-            block = self._block(piece, np.float64)
-            return block @ block.mT
+    def _mixed(self, mixes: Array, stored: DTypeLike, piece: Piece) -> Array:
+        return cast(mixes @ self._block(piece, type_of(mixes)), stored)
 
+    def _square(self, piece: Piece) -> list[Array]:
+        block = self._block(piece, np.float64)
+        return [block @ block.mT]
+
+    def _product(self, rows: Array, piece: Piece) -> list[Array]:
+        block = self._block(piece, type_of(rows))
+        return [rows @ block @ block.mT]
+
+    def _exact(self) -> tuple[Array, Array]:
         check_side(self.side, "ask for fewer components")
         least = self.side * (self.parts if self.wide else 1)
-        return eigenpairs(self.data.total(square, "correlating", strips=self.wide, least=least))
+        return eigenpairs(*self.data.reading("correlating", strips=self.wide, least=least).totals(self._square))
 
     def _iterated(self, count: int, dtype: DTypeLike) -> tuple[Array, Array]:
+        reading = self.data.reading("iterating", strips=self.wide, least=_LEAST_DEPTH)
+
         def times(vectors: Array) -> Array:
-            rows = vectors.mT.astype(dtype, order="C")
+            return reading.totals(partial(self._product, cast(vectors.mT, dtype)))[0].mT
 
-            def product(piece: Piece) -> Array:
-                block = self._block(piece, dtype)
-                return rows @ block @ block.mT
-
-            return self.data.total(product, "iterating", strips=self.wide, least=_LEAST_DEPTH).mT.astype(np.float64)
-
-        return leading_eigenpairs(times, (self.parts, self.side), count, np.finfo(dtype).eps)
+        return leading_eigenpairs(times, (self.parts, self.side), count, np.finfo(dtype).eps, self.energy)
 
 
 def _complete(rows: Array, found: int) -> None:
     """Make nearly orthonormal rows wholly so, in place. Those after the first `found` are empty, and are made up."""
-    random = np.random.default_rng(0)
-    for row in rows[found:]:
-        row[:] = random.standard_normal(len(row)) / math.sqrt(len(row))
+    (count, length), xp, random = rows.shape, namespace(rows), np.random.default_rng(0)
+    for place in range(found, count):
+        rows[place, :] = cast(moved(random.standard_normal(length) / math.sqrt(length), rows), type_of(rows))
 
-    def square(piece: Piece) -> Array:
-        strip = rows[piece].astype(np.float64)
-        return strip @ strip.T
+    def square(piece: Piece) -> list[Array]:
+        strip = cast(read(rows, piece))
+        return [strip @ strip.T]
 
-    products = sum(product for _, product in piecewise(square, rows.shape, strips=True, least=len(rows)))
-    unmix = np.linalg.inv(np.linalg.cholesky(products))
-    for piece, strip in piecewise(lambda piece: unmix @ rows[piece], rows.shape, strips=True, least=len(rows)):
-        rows[piece] = strip
+    reading = Pass(rows, strips=True, least=count)
+    unmix = xp.linalg.inv(xp.linalg.cholesky(*reading.totals(square)))
+    for piece, strip in reading.each(lambda piece: unmix @ cast(read(rows, piece))):
+        rows[*piece] = cast(strip, type_of(rows))

@@ -10,8 +10,9 @@ import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.pca.basis import Factored
-from eigenlens.pca.chunks import Centred, serial_blas
+from eigenlens.pca.chunks import Centred
 from eigenlens.pca.eigen import eigenpairs, fix_signs
+from eigenlens.pca.passes import Piece, serial_blas
 from eigenlens.pca.sketch import Sketch
 from eigenlens.pca.tucker import Tucker, multiplied, tucker
 from eigenlens.progress import reported
@@ -149,9 +150,13 @@ def _core(data: Centred, ranks: list[int], stand_ins: int | None) -> tuple[Tucke
     """
     frame, _ = tucker(data, [min(rank, size) for rank, size in zip(ranks, data.mean.shape, strict=True)])
     sketch = Sketch.empty(stand_ins, frame.code_shape)
-    for _, codes in data.each(lambda piece: frame.encode(data.samples(piece)), "projecting"):
+    for _, codes in data.reading("projecting").each(partial(_encoded, frame, data)):
         sketch = sketch.plus(codes)
     return frame, sketch.stand_ins()
+
+
+def _encoded(frame: Tucker, data: Centred, piece: Piece) -> Array:
+    return frame.encode(data.samples(piece))
 
 
 def _strongest(rows: Array, shape: tuple[int, ...]) -> list[Array]:

@@ -1,16 +1,19 @@
 """Multilinear PCA: one orthonormal factor for each mode of a tensor sample."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.pca.basis import Factored
-from eigenlens.pca.chunks import Centred, Piece, read, serial_blas
+from eigenlens.pca.chunks import Centred, read
+from eigenlens.pca.devices import cast, moved, namespace, reshaped, squares, zeros
 from eigenlens.pca.eigen import check_side, count_for, eigenpairs, fix_signs
+from eigenlens.pca.passes import Piece, Stack, serial_blas
 
 Rank: TypeAlias = int | float | None
 """How much of a mode to keep: a count, a share of its variance, or None to leave it as it is."""
@@ -57,9 +60,13 @@ class Tucker(Factored):
 
     def gains(self, codes: Array) -> Array:
         """Add up the row and the column that each step from ranks k × k to the next brings in."""
-        steps = np.indices(self.code_shape[:_PICTURE_MODES]).max(axis=0).ravel()
-        cells = codes.reshape(len(codes), len(steps), -1)
-        return np.array([np.bincount(steps, energies) for energies in np.einsum("nsc,nsc->ns", cells, cells)])
+        xp = namespace(codes)
+        cells = squares(reshaped(codes, *codes.shape[: 1 + _PICTURE_MODES], *[1] * (codes.ndim == 2), -1), axis=3)
+        rows, columns = xp.sum(xp.tril(cells), axis=2), xp.sum(xp.triu(cells, k=1), axis=1)
+        gains = zeros((codes.shape[0], self.count), codes)
+        gains[:, : rows.shape[1]] += rows
+        gains[:, : columns.shape[1]] += columns
+        return gains
 
 
 def multiplied(samples: Array, factors: Sequence[Array | None]) -> Array:
@@ -72,21 +79,21 @@ def multiplied(samples: Array, factors: Sequence[Array | None]) -> Array:
 
 def _mode_product(samples: Array, factor: Array, axis: int) -> Array:
     before, (size, *after) = samples.shape[:axis], samples.shape[axis:]
-    slabs = samples.reshape(math.prod(before), size, -1)
+    slabs = reshaped(samples, math.prod(before), size, -1)
     if slabs.shape[2] < _NARROW:
-        product = (slabs.mT.reshape(-1, size) @ factor).reshape(len(slabs), slabs.shape[2], -1).mT
+        product = reshaped(reshaped(slabs.mT, -1, size) @ factor, slabs.shape[0], slabs.shape[2], -1).mT
     else:
         product = factor.T @ slabs
-    return product.reshape(*before, factor.shape[1], *after)
+    return reshaped(product, *before, factor.shape[1], *after)
 
 
 def mode_scatter(samples: Array, mode: int) -> Array:
     """Return the sum of the outer products of all fibres along a mode."""
     size = samples.shape[mode + 1]
-    slabs = samples.reshape(-1, size, math.prod(samples.shape[mode + 2 :]))
+    slabs = reshaped(samples, -1, size, math.prod(samples.shape[mode + 2 :]))
     if slabs.shape[2] >= size:
-        return (slabs @ slabs.mT).sum(axis=0)
-    fibres = slabs.mT.reshape(-1, size)
+        return namespace(slabs).sum(slabs @ slabs.mT, axis=0)
+    fibres = reshaped(slabs.mT, -1, size)
     return fibres.T @ fibres
 
 
@@ -104,18 +111,20 @@ def tucker(data: Centred, ranks: Sequence[Rank], sweeps: int = 0) -> tuple[Tucke
         cut[mode] = factors[mode].shape[1]
     kept: list[float] = []
     while len(kept) < sweeps and (len(kept) < 2 or kept[-1] - kept[-2] > _SETTLED * kept[-1]):
-        energy = float(data.spread.sum())
+        energy = float(namespace(data.mean).sum(data.spread))
         for mode, count in cut.items():
             others = {other: factor for other, factor in factors.items() if other != mode and cut[other] < sizes[other]}
             factors[mode], energy = _leading(modes.scatters([mode], others)[0], count)
         kept.append(energy)
-    return Tucker(data.mean, tuple(factors[m] if m in cut else np.eye(size) for m, size in enumerate(sizes))), kept
+    whole = {mode: moved(np.eye(size), data.mean) for mode, size in enumerate(sizes) if mode not in cut}
+    return Tucker(data.mean, tuple((factors | whole)[mode] for mode in range(len(sizes)))), kept
 
 
 def _leading(scatter: Array, rank: int | float) -> tuple[Array, float]:
     values, vectors = eigenpairs(scatter)
+    values = moved(values)
     count = rank if isinstance(rank, int) else count_for(rank, values, values.sum())
-    return fix_signs(vectors[:, :count].T.copy()).T, float(values[:count].sum())
+    return fix_signs(cast(vectors[:, :count].T)).T, float(values[:count].sum())
 
 
 class _Modes:
@@ -130,23 +139,21 @@ class _Modes:
         """Return the scatter along each of `modes`, once the samples are multiplied by the factors of some modes."""
         if not modes:
             return []
-        sizes = [self.data.mean.shape[mode] for mode in modes]
-        ordered = [factors.get(mode) for mode in self.order]
-
-        def projected(samples: Array) -> Array:
-            turned = samples.transpose(0, *(mode + 1 for mode in self.order))
-            return multiplied(np.ascontiguousarray(turned, np.float64), ordered)
-
+        project = partial(_projected, self.order, [factors.get(mode) for mode in self.order])
         with serial_blas():
-            mean = projected(self.data.mean[None])  # taken off afterwards, when there are far fewer numbers
+            mean = project(self.data.mean[None, ...])  # taken off afterwards, when there are far fewer numbers
+        longest = max(self.data.mean.shape[mode] for mode in modes)
+        least = max(longest**2 // self.data.numbers, 1)  # or adding up would cost more than multiplying
+        measure = partial(_scatters, self.data.stack, project, mean, [self.order.index(mode) for mode in modes])
+        return self.data.reading("correlating", least=least).totals(measure)
 
-        def measure(piece: Piece) -> list[Array]:
-            samples = projected(read(self.data.stack, piece)) - mean
-            return [mode_scatter(samples, self.order.index(mode)) for mode in modes]
 
-        totals = [np.zeros((size, size)) for size in sizes]
-        least = max(sizes) ** 2 // self.data.mean.size  # or adding up would cost more than multiplying
-        for _, terms in self.data.each(measure, "correlating", least=max(least, 1)):
-            for total, term in zip(totals, terms, strict=True):
-                total += term
-        return totals
+def _projected(order: list[int], factors: list[Array | None], samples: Array) -> Array:
+    return multiplied(cast(namespace(samples).permute_dims(samples, (0, *(mode + 1 for mode in order)))), factors)
+
+
+def _scatters(
+    stack: Stack, project: Callable[[Array], Array], mean: Array, modes: list[int], piece: Piece
+) -> list[Array]:
+    samples = project(read(stack, piece)) - mean
+    return [mode_scatter(samples, mode) for mode in modes]

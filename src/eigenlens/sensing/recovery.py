@@ -1,11 +1,11 @@
-"""Streaming a whole video through a method of recovery, on all cores."""
+"""Streaming a whole video through a method of recovery, on all cores or many machines."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, pairwise
-from typing import TypeAlias, TypeVar
+from itertools import chain, pairwise, starmap
+from typing import TypeAlias
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,15 +13,14 @@ from threadpoolctl import threadpool_limits
 from eigenlens.frames import Array
 from eigenlens.pca.patches import Search
 from eigenlens.sensing import groups
+from eigenlens.sensing.crew import Crew, Systems
 from eigenlens.sensing.measurements import Measurements
 from eigenlens.sensing.options import Method
 from eigenlens.sensing.published import multihypothesis, spl
 from eigenlens.sensing.refinement import Schedule, refined
 from eigenlens.sensing.scene import Scene, survey
-from eigenlens.threads import thread_map
+from eigenlens.workers import LOCAL, Workers
 
-T = TypeVar("T")
-R = TypeVar("R")
 Known: TypeAlias = dict[int, Array]
 """Recovered planes by frame."""
 
@@ -31,65 +30,75 @@ _KEYS = {
 }
 _KEYS_TOGETHER = 4  # key frames that lend each other patches
 _LONGEST_GROUP = 16  # frames; a longer gap between key frames is crossed in stages
-_BYTES_AT_ONCE = 2**31  # for the jobs of one stage, however many cores there are
 _KEY_COPIES, _GROUP_COPIES = 12, {"fast": 3, "best": 9}  # about how many copies of its frames a job holds
 
 
-def recovered(scene: Scene, method: Method) -> Iterator[Array]:
+def recovered(scene: Scene, method: Method, workers: Workers = LOCAL) -> Iterator[Array]:
     """Yield every frame as a float32 picture on the source's scale."""
     if method in ("spl", "mh"):  # as published, they take no offset from the picture
         scene = replace(scene, black=0.0, white=max(abs(scene.black), abs(scene.white)))
+    crew = Crew(scene, workers)
     with threadpool_limits(1):
         if method == "spl":
-            frames: Iterator[Array] = thread_map(partial(_alone, scene), range(len(scene.measurements)))
+            frames = _each_alone(crew, range(len(scene.measurements)))
         else:
-            frames = _by_hypotheses(scene) if method == "mh" else _by_pca(scene, method)
+            frames = _by_hypotheses(crew) if method == "mh" else _by_pca(crew, method)
         yield from map(scene.picture, frames)
 
 
 def recover_key(measurements: Measurements, frame: int) -> Array:
     """Return one frame, recovered from its own measurements by non-local PCA."""
     scene = survey(measurements, keys=[frame])
-    return scene.picture(_keys(scene, "fast", [frame])[frame])
+    return scene.picture(_keys(scene.system, "fast", [frame])[frame])
 
 
-def _alone(scene: Scene, frame: int) -> Array:
-    return spl(scene.system(frame))
+def _each_alone(crew: Crew, frames: Iterable[int]) -> Iterator[Array]:
+    return crew.results(partial(_alone, crew.systems([frame]), frame) for frame in frames)
 
 
-def _by_hypotheses(scene: Scene) -> Iterator[Array]:
+def _alone(systems: Systems, frame: int) -> Array:
+    return spl(systems(frame))
+
+
+def _by_hypotheses(crew: Crew) -> Iterator[Array]:
     """Key frames alone, then their neighbours, the key frames again from those, and the rest from both keys."""
-    keys, count = scene.measurements.key_frames, len(scene.measurements)
+    keys, count = crew.scene.measurements.key_frames, len(crew.scene.measurements)
 
-    def from_keys(job: tuple[int, Known]) -> Array:
-        frame, ends = job
-        return ends[frame] if frame in ends else multihypothesis(scene.system(frame), list(ends.values()))
+    def again(key: int, spans: tuple[Known, Known]) -> Callable[[], Array]:
+        beside = {frame: ends for frame, ends in zip((key - 1, key + 1), spans, strict=True) if 0 <= frame < count}
+        return partial(_from_neighbours, crew.systems([key, *beside]), key, beside, spans[0][key])
 
-    def again(job: tuple[int, tuple[Known, Known]]) -> tuple[int, Array]:
-        key, spans = job
-        beside = [from_keys(near) for near in zip((key - 1, key + 1), spans, strict=True) if 0 <= near[0] < count]
-        return key, multihypothesis(scene.system(key), beside) if beside else spans[0][key]
-
-    first = zip(keys, thread_map(partial(_alone, scene), keys), strict=True)
-    spans = _spans(thread_map(again, zip(keys, pairwise(_spans(first)), strict=True)))
+    first = _spans(zip(keys, _each_alone(crew, keys), strict=True))
+    spans = _spans(zip(keys, crew.results(map(again, keys, pairwise(first))), strict=True))
     stretches = zip(pairwise([0, *keys, count]), spans, strict=True)
-    return thread_map(from_keys, ((frame, ends) for limits, ends in stretches for frame in range(*limits)))
+    frames = ((frame, ends) for limits, ends in stretches for frame in range(*limits))
+    return crew.results(partial(_from_keys, crew.systems([frame]), frame, ends) for frame, ends in frames)
 
 
-def _by_pca(scene: Scene, method: Method) -> Iterator[Array]:
-    count, keys = len(scene.measurements), scene.measurements.key_frames
+def _from_keys(systems: Systems, frame: int, ends: Known) -> Array:
+    return ends[frame] if frame in ends else multihypothesis(systems(frame), list(ends.values()))
+
+
+def _from_neighbours(systems: Systems, key: int, neighbours: dict[int, Known], alone: Array) -> Array:
+    beside = [_from_keys(systems, frame, ends) for frame, ends in neighbours.items()]
+    return multihypothesis(systems(key), beside) if beside else alone
+
+
+def _by_pca(crew: Crew, method: Method) -> Iterator[Array]:
+    count, keys = len(crew.scene.measurements), crew.scene.measurements.key_frames
     keys = [0, *keys] if keys[0] > _LONGEST_GROUP else keys
     batches = [batch.tolist() for batch in np.array_split(keys, math.ceil(len(keys) / _KEYS_TOGETHER))]
-    found = _bounded_map(partial(_keys, scene, method), batches, scene, _KEYS_TOGETHER * _KEY_COPIES)
-    spans = _spans(_bridged(scene, chain.from_iterable(batch.items() for batch in found)))
+    jobs = (partial(_keys, crew.systems(batch), method, batch) for batch in batches)
+    found = crew.results(jobs, _KEYS_TOGETHER, _KEY_COPIES)
+    spans = _spans(_bridged(crew.scene, chain.from_iterable(batch.items() for batch in found)))
 
-    def between(job: tuple[int, Known]) -> list[Array]:
-        place, ends = job
+    def between(place: int, ends: Known) -> Callable[[], list[Array]]:
         first, last = 0 if place == 0 else min(ends), count - 1 if place and len(ends) == 1 else max(ends)
-        return (groups.best if method == "best" else groups.fast)(_group(scene, first, last, ends))
+        frames = range(first, last + 1)
+        return partial(_group, crew.systems(frames), method, frames, ends)
 
     longest = min(int(np.diff([0, *keys, count]).max()), _LONGEST_GROUP)
-    return _joined(_bounded_map(between, enumerate(spans), scene, (longest + 1) * _GROUP_COPIES[method]))
+    return _joined(crew.results(starmap(between, enumerate(spans)), longest + 1, _GROUP_COPIES[method]))
 
 
 def _joined(stretches: Iterator[list[Array]]) -> Iterator[Array]:
@@ -102,15 +111,15 @@ def _joined(stretches: Iterator[list[Array]]) -> Iterator[Array]:
     yield from held
 
 
-def _keys(scene: Scene, method: Method, frames: list[int]) -> Known:
-    systems = {place: scene.system(frame) for place, frame in enumerate(frames)}
+def _keys(system_of: Systems, method: Method, frames: list[int]) -> Known:
+    systems = {place: system_of(frame) for place, frame in enumerate(frames)}
     starts = [system.linear_estimate() for system in systems.values()]
     return dict(zip(frames, refined(starts, systems, [], _KEYS[method]), strict=True))
 
 
-def _group(scene: Scene, first: int, last: int, ends: Known) -> groups.Group:
-    systems = [scene.system(frame) for frame in range(first, last + 1)]
-    return groups.Group(systems, {frame - first: planes for frame, planes in ends.items()})
+def _group(systems: Systems, method: Method, frames: range, ends: Known) -> list[Array]:
+    known = {frame - frames[0]: planes for frame, planes in ends.items()}
+    return (groups.best if method == "best" else groups.fast)(groups.Group(list(map(systems, frames)), known))
 
 
 def _bridged(scene: Scene, keys: Iterator[tuple[int, Array]]) -> Iterator[tuple[int, Array]]:
@@ -120,7 +129,7 @@ def _bridged(scene: Scene, keys: Iterator[tuple[int, Array]]) -> Iterator[tuple[
         yield frame, planes
         while following[0] - frame > _LONGEST_GROUP:
             stone = frame + _LONGEST_GROUP // 2
-            frame, planes = stone, groups.fast(_group(scene, frame, stone, {frame: planes}))[-1]
+            frame, planes = stone, _group(scene.system, "fast", range(frame, stone + 1), {frame: planes})[-1]
             yield frame, planes
         frame, planes = following
 
@@ -128,10 +137,3 @@ def _bridged(scene: Scene, keys: Iterator[tuple[int, Array]]) -> Iterator[tuple[
 def _spans(known: Iterable[tuple[int, Array]]) -> Iterator[Known]:
     """Yield the known ends of each stretch: the one before the first known frame, those between, and the last."""
     return (dict(filter(None, ends)) for ends in pairwise(chain([None], known, [None])))
-
-
-def _bounded_map(work: Callable[[T], R], jobs: Iterable[T], scene: Scene, frames: int) -> Iterator[R]:
-    """Map on all cores, but only over as many jobs of `frames` frames at a time as memory should hold."""
-    most, rest = max(_BYTES_AT_ONCE // (4 * frames * math.prod(scene.measurements.shape[1:])), 1), iter(jobs)
-    for job in rest:
-        yield from thread_map(work, chain([job], islice(rest, most - 1)))
