@@ -1,6 +1,6 @@
 """Writing tables, as CSV or Parquet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -43,8 +43,12 @@ def write_lines(file: TextIO, table: pd.DataFrame) -> None:
     """Write a table's rows as CSV, without a header."""
     batch = _BATCH_CELLS // table.shape[1] + 1
     for start in range(0, len(table), batch):
-        columns = (_cells(column) for _, column in table.iloc[start : start + batch].items())
-        file.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+        file.write("\n".join(lines_of(table.iloc[start : start + batch])) + "\n")
+
+
+def lines_of(table: pd.DataFrame) -> Iterator[str]:
+    """Yield each row as a line of CSV, without its end."""
+    return map(",".join, zip(*(_cells(column) for _, column in table.items()), strict=True))
 
 
 def _cells(column: pd.Series) -> list[str]:
