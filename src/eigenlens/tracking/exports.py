@@ -1,17 +1,21 @@
-"""Tracks in the layouts that other programs read."""
+"""Writing tracks, as they are or in the layouts that other programs read."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
+from eigenlens.errors import InputError, OutputError, check_choice
 from eigenlens.frames import Array
+from eigenlens.media.output import AnyPath, check_output
 from eigenlens.media.spreadsheet import text_file
-from eigenlens.media.tables import lines_of, write_lines
+from eigenlens.media.tables import TABLE_SUFFIXES, check_table, lines_of, write_lines, write_table
+from eigenlens.tracking.formats import FORMAT_SUFFIXES, Format
 
-SHAPE_COLUMNS = {"mot": ("length", "width", "axis_deg"), "dlc": ("length", "width", "heading_deg")}
-"""What each layout needs beside the frame, the id and the place."""
+LAYOUTS = {"mot": ("length", "width", "axis_deg"), "dlc": ("length", "width", "heading_deg")}
+"""Other programs' layouts, and the columns that each is made from beside the frame, the id and the place."""
 
 _PARTS = ("centroid", "head", "tail", "left", "right")
 # With no number in it, pandas would take the first row for part of the header, and every frame would move up by one.
@@ -19,7 +23,30 @@ _ABSENT = ",,,0" * len(_PARTS)
 _BATCH_FRAMES = 500
 
 
-def write_mot(path: Path, tracks: pd.DataFrame) -> None:
+def check_tracks(path: AnyPath, format: Format | None, *, force: bool, inputs: Iterable[object]) -> Path:
+    """Do `check_output` for tracks in this format, or in the one that the name asks for."""
+    check_choice("format", format, tuple(FORMAT_SUFFIXES))
+    suffixes = FORMAT_SUFFIXES[format] if format else TABLE_SUFFIXES
+    if format and Path(path).suffix.lower() not in suffixes:
+        raise OutputError(f"{path}: for --format {format}, the name must end in {' or '.join(suffixes)}")
+    if format in LAYOUTS:
+        return check_output(path, suffixes, force=force, inputs=inputs)
+    return check_table(path, force=force, inputs=inputs)
+
+
+def write_tracks(path: Path, tracks: pd.DataFrame, format: Format | None, frames: int = 0) -> None:
+    """Write rows that are sorted by frame. `frames` is the video's length, where that is known."""
+    if missing := [column for column in LAYOUTS.get(format or "", ()) if column not in tracks]:
+        raise InputError(f"--format {format} is made from the column {missing[0]}, which the table lacks")
+    if format == "mot":
+        _write_mot(path, tracks)
+    elif format == "dlc":
+        _write_dlc(path, tracks, max(frames, tracks["frame"].to_numpy().max(initial=0) + 1))
+    else:
+        write_table(path, tracks)
+
+
+def _write_mot(path: Path, tracks: pd.DataFrame) -> None:
     """Write MOTChallenge rows: the box round each ellipse. Frames, ids and pixels count from 1 there."""
     axis = np.radians(tracks["axis_deg"])
     along, across = np.cos(axis), np.sin(axis)
@@ -31,8 +58,8 @@ def write_mot(path: Path, tracks: pd.DataFrame) -> None:
         write_lines(file, boxes.round(_decimals(tracks)))
 
 
-def write_dlc(path: Path, tracks: pd.DataFrame, frames: int) -> None:
-    """Write a multi-animal DeepLabCut table with a row for each frame below `frames`, from rows sorted by frame."""
+def _write_dlc(path: Path, tracks: pd.DataFrame, frames: int) -> None:
+    """Write a multi-animal DeepLabCut table with a row for each frame below `frames`."""
     ids = np.unique(tracks["id"]) if len(tracks) else np.zeros(1, int)  # readers need one individual, if only absent
     numbers, decimals = tracks["frame"].to_numpy(), _decimals(tracks)
     with text_file(path) as file:
