@@ -89,3 +89,18 @@ def test_help_loads_nothing_heavy():
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "--threshold" in printed
     assert not {"numpy", "numba", "av", "pandas"} & set(printed.split())
+
+
+def test_saved_settings_give_the_same_table_and_typed_ones_win(run, tmp_path):
+    assert run("track video.mp4 -o a.csv --flip --count 2 --save-settings s.toml")[0] == 0
+    assert run("track video.mp4 -o b.csv --settings s.toml")[0] == 0
+    assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
+    used = json.loads(run("track video.mp4 -o c.csv --settings s.toml --flip=false --closing 2 --json")[1])["settings"]
+    assert (used["count"], used["flip"], used["closing"]) == (2, False, 2)
+    assert "is an input" in run("track video.mp4 --settings s.toml --save-settings s.toml --force")[2][0]
+
+
+def test_a_preview_needs_no_table_and_tracks_nothing(run, monkeypatch):
+    monkeypatch.delattr("eigenlens.api.track_job.track_scene")
+    status, summary, _ = run("track video.mp4 --preview p.html --save-settings s.toml")
+    assert (status, summary.split()[0], files()) == (0, "settings", ["p.html", "s.toml", "video.mp4"])

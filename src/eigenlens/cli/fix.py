@@ -28,8 +28,8 @@ def fix(
 ) -> None:
     """Flip, swap, join or drop tracks, in all frames or in some.
 
-    After the ids, @100-250 names the first and last frame, and @100- all from one on. Each option may be repeated,
-    and all name the ids as they are in the input.
+    After the ids, @100-250 names the first and last frame, and @100- all from one on.
+    Each option may be repeated, and all name the ids as they are in the input.
 
     Parameters
     ----------

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import subprocess
 import tomllib
 from dataclasses import fields
 from difflib import get_close_matches
@@ -9,7 +11,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from eigenlens.errors import InputError, OptionError
+from eigenlens.errors import InputError, OptionError, flag
 from eigenlens.media.spreadsheet import text_file
 from eigenlens.tracking.options import SEGMENTERS, TrackOptions
 
@@ -28,6 +30,23 @@ def chosen(options: TrackOptions) -> dict[str, Any]:
     """Return the options that are set."""
     values = {name: getattr(options, name) for name in _NAMES}
     return {name: value for name, value in values.items() if value is not None and value is not False}
+
+
+def as_typed(options: TrackOptions) -> str:
+    """Return the options that are set as they would be typed, less the arrays and functions that can't be."""
+    words = []
+    for name, value in chosen(options).items():
+        for item in value if isinstance(value, list) else [value]:
+            if item is True:
+                words.append(flag(name))
+            elif isinstance(item, str | Path | Real):
+                words += [f"{flag(name)}={item}"] if str(item).startswith("-") else [flag(name), str(item)]
+    return command_line(words)
+
+
+def command_line(words: list[str]) -> str:
+    """Join words so that this system's shell takes each as it is."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def options_of(given: dict[str, Any], path: Path | None = None) -> TrackOptions:
@@ -98,7 +117,7 @@ def _unknown(name: str) -> str:
     return f"there is no setting {name!r}; " + (f"did you mean {near[0]}?" if near else f"use {', '.join(_NAMES)}")
 
 
-def _located(name: str, value: object, settings: Path) -> object:
+def _located(name: str, value: object, settings: Path) -> Any:
     """Return a value with the files that it names looked up beside the settings, whichever way its slashes lean."""
     if isinstance(value, list):
         return [_located(name, item, settings) for item in value]
