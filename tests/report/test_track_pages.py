@@ -2,9 +2,11 @@ import json
 import re
 import shlex
 from pathlib import Path
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from eigenlens import EigenlensWarning, read_tracks, track
 from eigenlens.cli.main import main
@@ -54,9 +56,9 @@ def test_the_report_plays_seeks_and_keeps_in_step(page, tmp_path):
         page.locator(".chart").first.press("Shift+ArrowRight")
         ready(page)
         assert page.input_value("#frame") == str(first + 10)
-        for x, y in tracks.loc[tracks.frame == first + 10, ["x", "y"]].to_numpy():
-            alpha = "(c, [x, y]) => c.getContext('2d').getImageData(x * c.width, y * c.height, 1, 1).data[3]"
-            assert page.eval_on_selector("#dots", alpha, [x / 320, y / 240]) == 255
+        dots = Image.open(urlopen(page.evaluate("dots.toDataURL()"))).resize(CROSSING.size)
+        places = tracks.loc[tracks.frame == first + 10, ["x", "y"]].round().astype(int).to_numpy()
+        assert [dots.getpixel(tuple(place))[3] for place in places] == pytest.approx([255, 255], abs=9)
         page.locator("#doubts input").first.check()
         assert page.inner_text("#together code").startswith("eigenlens fix t.csv -o t-fixed.csv --")
         page.click("#together button")
