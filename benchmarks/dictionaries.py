@@ -1,54 +1,25 @@
-"""Time the dictionaries beside scikit-learn and TensorLy, measure the commands' memory, and print the tables.
+"""Time the dictionaries beside scikit-learn and TensorLy on real images, and print the table.
 
-    python benchmarks/dictionaries.py DATA
+    python -m benchmarks.dictionaries DATA
 
-DATA holds image-sets/utrecht, london, orl and kodak. Needs the `bench` extra, and takes two to three minutes.
+DATA holds image-sets/utrecht, london, orl and kodak. Needs the `bench` extra, and takes about a minute.
 """
 
-import os
-import subprocess
 import sys
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter, sleep
 from typing import Any
 
-import cv2
 import numpy as np
 import scipy.linalg
 from sklearn.decomposition import PCA, IncrementalPCA
 from tensorly.decomposition import partial_tucker
 
+from benchmarks.timing import best_of, header, row
 from eigenlens import MPCA, ImagePCA
 from eigenlens.frames import Array
 from eigenlens.media.imagesets import open_images
 
 COUNT = 50
-REST = 0.3  # seconds; idle BLAS threads spin for a while, and would slow whichever contender came next
-
-
-def timed(work: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    """Return the best time of several, and the result."""
-    sleep(REST)
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        result = work()
-        times.append(perf_counter() - start)
-    return min(times), result
-
-
-def row(*cells: object) -> None:
-    """Print a row of a Markdown table."""
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def header(*cells: str) -> None:
-    """Start a Markdown table."""
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def race(task: str, peer: str, ours: float, theirs: float, quality: str) -> None:
@@ -75,9 +46,9 @@ def race_pca(name: str, images: Array, repeats: int) -> None:
     truth = true_singular_values(images)
     for dtype in (np.uint8, np.float32, np.float64):
         given = images.astype(dtype)
-        ours, model = timed(lambda given=given: ImagePCA(COUNT).fit(given), repeats)
+        ours, model = best_of(repeats, ImagePCA(COUNT).fit, given)
         rows = given.reshape(len(given), -1)
-        theirs, peer = timed(lambda rows=rows: PCA(COUNT, random_state=0).fit(rows), repeats)
+        theirs, peer = best_of(repeats, PCA(COUNT, random_state=0).fit, rows)
         race(f"`ImagePCA(50)`, {name}, {given.dtype}", "`PCA`", ours, theirs, errors(truth, model, peer))
 
 
@@ -91,8 +62,8 @@ def race_batches(name: str, images: Array) -> None:
         assert len(model.components_) == COUNT
         return model
 
-    ours, model = timed(lambda: fed(ImagePCA(COUNT)), 2)
-    theirs, peer = timed(lambda: fed(IncrementalPCA(COUNT)), 2)
+    ours, model = best_of(2, lambda: fed(ImagePCA(COUNT)))
+    theirs, peer = best_of(2, lambda: fed(IncrementalPCA(COUNT)))
     quality = errors(true_singular_values(images), model, peer)
     race(f"`partial_fit` by 50, {name}", "`IncrementalPCA`", ours, theirs, quality)
 
@@ -101,8 +72,8 @@ def race_mpca(name: str, images: Array, ranks: tuple[int, ...]) -> None:
     """TensorLy is given the images with their mean taken off, and is not charged for that."""
     given = images.astype(np.float64)
     centred = given - given.mean(axis=0)
-    ours, model = timed(lambda: MPCA(ranks).fit(given), 5)
-    theirs, ((core, _), _) = timed(lambda: partial_tucker(centred, list(ranks), list(range(1, given.ndim))), 2)
+    ours, model = best_of(5, MPCA(ranks).fit, given)
+    theirs, ((core, _), _) = best_of(2, partial_tucker, centred, list(ranks), list(range(1, given.ndim)))
     quality = f"energy kept {model.retained_energy_:.5f}; peer {np.square(core).sum() / np.square(centred).sum():.5f}"
     race(f"`MPCA({ranks})`, {name}", "`partial_tucker`", ours, theirs, quality)
 
@@ -114,36 +85,9 @@ def crops_of(photographs: Array, count: int, side: int) -> Array:
     return np.stack([photographs[which, y : y + side, x : x + side] for which, y, x in places])
 
 
-def command(label: str, *arguments: object) -> None:
-    """Run a command in a process of its own, and print its time and peak memory."""
-    start = perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "eigenlens", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    row(label, f"{perf_counter() - start:.1f} s", f"{usage.ru_maxrss * 1024 / 1e9:.2f} GB")
-
-
-def run_commands(london: Path, work: Path) -> None:
-    """Run each command on the faces as they are, and enlarged to 900×1200."""
-    (large := work / "large").mkdir()
-    for place, face in enumerate(open_images(london).stack):
-        cv2.imwrite(str(large / f"{place}.jpg"), cv2.resize(face[..., ::-1], (900, 1200)))
-    header("Command, on 131 RGB images", "Time", "Peak memory")
-    for size, folder in (("120×180", london), ("900×1200", large)):
-        for method in ("umpca", "trod", "mpca", "channel", "vector"):
-            command(
-                f"`fit --method {method}`, {size}", "fit", folder, "-o", work / "m.npz", "--method", method, "--force"
-            )
-        command(f"`apply` to a table, {size}", "apply", work / "m.npz", folder, "-o", work / f"{size}.csv")
-        command(f"`apply` to a folder, {size}", "apply", work / "m.npz", folder, "-o", work / size)
-    command("`compare` to a page, 120×180", "compare", london, "-o", work / "page.html")
-
-
 def main(data: Path) -> None:
     """Run everything."""
     sets = data / "image-sets"
-    with tempfile.TemporaryDirectory() as work:  # first, since a child's peak memory starts from its parent's
-        run_commands(sets / "london", Path(work))
     utrecht, london, orl, kodak = (open_images(sets / name).stack for name in ("utrecht", "london", "orl", "kodak"))
     header("Task", "eigenlens", "Peer", "Its time", "Ratio", "Result")
     race_pca("utrecht", utrecht, 5)

@@ -1,66 +1,30 @@
 """Measure what matching under projection loses, time it beside plain NumPy and its limit, and print the tables.
 
-    python benchmarks/matching.py DATA
+    python -m benchmarks.matching DATA
 
 DATA holds sequences/foreman.y4m and the other clips. Takes under a minute.
 """
 
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from benchmarks.plain_sensing import BLOCK, RADIUS, plain_search
+from benchmarks.timing import best_of, header, row
 from eigenlens import cloud, match
 from eigenlens.frames import Array
 from eigenlens.media.sources import open_frames
-from eigenlens.pca.chunks import serial_blas
+from eigenlens.pca.passes import serial_blas
 from eigenlens.sensing.blocks import covered, to_blocks
-from eigenlens.sensing.match_blocks import corners_of
 from eigenlens.sensing.match_search import Search
 from eigenlens.sensing.matrices import random_rows
 
 CLIPS = ("foreman", "bus", "carphone", "silent", "akiyo")
 COUNTS = [4, 8, 16, 26, 77, 179]
-BLOCK, WINDOW = 16, 15
 PHI = random_rows(26, BLOCK)
-
-
-def row(*cells: object) -> None:
-    """Print a row of a Markdown table."""
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def header(*cells: object) -> None:
-    """Start a Markdown table."""
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 3, **options: Any) -> float:
-    """Return the best time of several."""
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        work(*arguments, **options)
-        times.append(perf_counter() - start)
-    return min(times)
-
-
-def plain_search(reference: Array, y: Array) -> list[np.intp]:
-    """Project each block's window by itself, as one would in NumPy."""
-    side = 2 * WINDOW + 1
-    blocks = sliding_window_view(np.pad(covered(reference, BLOCK), WINDOW, "edge"), (BLOCK, BLOCK))
-    return [
-        np.square(blocks[top : top + side, left : left + side].reshape(side**2, -1) @ PHI.T - target).sum(1).argmin()
-        for (top, left), target in zip(corners_of(reference.shape, BLOCK), y, strict=True)
-    ]
 
 
 def quality(folder: Path, scratch: Path) -> None:
@@ -88,9 +52,10 @@ def speed(videos: dict[str, Array]) -> None:
         reference = video[0].astype(np.float32)
         y = to_blocks(covered(video[1], BLOCK), BLOCK) @ PHI.T
         with serial_blas():
-            ours, plain = seconds(Search(WINDOW).run, reference, y, PHI), seconds(plain_search, reference, y, repeats=2)
-            limit = seconds(np.matmul, square, square) / len(square) ** 3 * PHI.size * reference.size
-        whole = (seconds(match, video, subpixel=subpixel, repeats=2) / (len(video) - 1) for subpixel in (False, True))
+            ours, _ = best_of(3, Search(RADIUS).run, reference, y, PHI)
+            plain, _ = best_of(2, plain_search, reference, y, PHI)
+            limit = best_of(3, np.matmul, square, square)[0] / len(square) ** 3 * PHI.size * reference.size
+        whole = (best_of(2, match, video, subpixel=subpixel)[0] / (len(video) - 1) for subpixel in (False, True))
         beside = (f"{1000 * other:.0f} ({other / ours:.2g}×)" for other in (plain, limit))
         row(name, f"{1000 * ours:.0f}", *beside, *(f"{1000 * time:.0f}" for time in whole))
 
