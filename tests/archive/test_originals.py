@@ -173,7 +173,11 @@ def test_tiff_keeps_series_pyramids_and_exif(tmp_path):
         tiff.write(noise(2, 20, 24), subfiletype=1, tile=(16, 16))
         tiff.write(noise(9, 11, 3))
     with tifffile.TiffFile(returned(tmp_path / "a.tif")[0]) as tiff:
-        assert [level.shape for series in tiff.series for level in series.levels] == [(2, 40, 48), (2, 20, 24), (9, 11, 3)]
+        assert [level.shape for series in tiff.series for level in series.levels] == [
+            (2, 40, 48),
+            (2, 20, 24),
+            (9, 11, 3),
+        ]
         assert np.array_equal(tiff.series[0].levels[1].asarray(), noise(2, 20, 24))
     Image.fromarray(noise(8, 9)).save(tmp_path / "b.tif", exif=exif().tobytes())
     with Image.open(returned(tmp_path / "b.tif")[0]) as image:
@@ -207,7 +211,13 @@ def test_files_whose_tags_point_into_them_return_byte_for_byte(tmp_path):
 @pytest.mark.parametrize(
     ("array", "images"),
     [
-        *[(noise(5, 6), 1), (noise(5, 6, 3), 1), (noise(3, 5, 6), 3), (noise(2, 5, 6, 9), 2), (noise(2, 3, 2, 5, 6), 12)],
+        *[
+            (noise(5, 6), 1),
+            (noise(5, 6, 3), 1),
+            (noise(3, 5, 6), 3),
+            (noise(2, 5, 6, 9), 2),
+            (noise(2, 3, 2, 5, 6), 12),
+        ],
         *[(noise(3, 5, 6, dtype=np.int16).astype(">i2"), 3), (noise(3, 5, 6) > 99, 3), (noise(6, 5, 3).T, 3)],
     ],
 )
@@ -267,7 +277,13 @@ def _cut(data):
         ("a.pgm", lambda path: path.write_bytes(b"P5 99999 99999 255 "), "pixels"),
         ("a.pgm", lambda path: path.write_bytes(b"P2 1 1 100 50 "), "can't be kept"),
         ("a.nef", lambda path: tifffile.imwrite(path, noise(4, 5)), "can't keep"),
-        ("a.avif", lambda path: path.write_bytes(imagecodecs.avif_encode(noise(8, 8, 3, dtype=np.uint16, top=1023), bitspersample=10)), "can't be kept"),
+        (
+            "a.avif",
+            lambda path: path.write_bytes(
+                imagecodecs.avif_encode(noise(8, 8, 3, dtype=np.uint16, top=1023), bitspersample=10)
+            ),
+            "can't be kept",
+        ),
     ],
 )
 def test_what_cant_be_kept_is_refused(tmp_path, name, make, cause):

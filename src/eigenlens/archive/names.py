@@ -20,7 +20,7 @@ _SUFFIXES = {Kind.PNG: ".png", Kind.TIFF: ".tif", Kind.VERBATIM: ".tif"}
 
 
 def check_names(names: Sequence[str]) -> None:
-    """Raise `ValueError` unless each name stays inside the folder that it is written to, and none is in another's way."""
+    """Raise `ValueError` unless each name stays inside its folder, and none is in the way of another."""
     folders: set[str] = set()
     for name in names:
         parts = name.split("/")

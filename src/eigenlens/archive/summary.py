@@ -31,7 +31,9 @@ class Quality:
     worst_psnr: float
 
     @classmethod
-    def of(cls, forms: Sequence[Form], index: Index, squared_errors: Array, max_errors: Array, peak: float) -> "Quality":
+    def of(
+        cls, forms: Sequence[Form], index: Index, squared_errors: Array, max_errors: Array, peak: float
+    ) -> "Quality":
         """Sum up each image's sum of squared errors and largest error."""
         pooled, each = psnrs(forms, squared_errors, peak)
         mean = (squared_errors * error_scales(forms, peak) ** 2).sum() / sum(form.samples for form in forms)

@@ -55,10 +55,14 @@ class Unpacker:
         if self._spill:
             self._spill.close()
 
-    def finished(self, wanted: Collection[int], progress: Progress = silent, stage: str = "decoding") -> Generator[int, None, None]:
+    def finished(
+        self, wanted: Collection[int], progress: Progress = silent, stage: str = "decoding"
+    ) -> Generator[int, None, None]:
         """Yield each wanted image once it is ready to `take`, or is in `lost`."""
         members = self._container.members(wanted)
-        waiting = Counter(self._container.groups[group].layout.pieces[m].image for group in members for m in members[group])
+        waiting = Counter(
+            self._container.groups[group].layout.pieces[m].image for group in members for m in members[group]
+        )
         with closing(thread_map(lambda group: decoded(self._container, group, members[group]), members)) as results:
             for group, samples in reported(zip(members, results, strict=True), progress, stage, len(members)):
                 layout = self._container.groups[group].layout

@@ -116,6 +116,6 @@ def _breaches(container: Container, index: Index, errors: Array, quality: Qualit
     recorded = terms.mean_squared_error
     if not faults and abs(quality.rms_error**2 - recorded) > _RECORD_SLACK * recorded:
         faults.append(
-            f"was made from other images: the RMS error was {recorded**0.5:.4g} then, and is {quality.rms_error:.4g} now"
+            f"was made from other images: the RMS error was {recorded**0.5:.4g}, and is now {quality.rms_error:.4g}"
         )
     return faults

@@ -1,5 +1,6 @@
 """PNG and animated PNG. Every chunk is kept as it is, but for those that hold the samples."""
 
+import logging
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,9 @@ _APPLE_OFFSETS = b"iDOT"  # an index into the compressed samples, which would be
 _LEVEL = 1  # four times as fast as the usual 6, for files about a tenth larger
 _CHUNK_BYTES = 1 << 20
 _NO_FILTER, _AVERAGE_FILTER = 0, 3
+
+# libpng says this of every interlaced file, and then reads it rightly.
+logging.getLogger("imagecodecs").addFilter(lambda record: "Interlace handling" not in record.getMessage())
 
 
 class Chunk(NamedTuple):
@@ -83,7 +87,9 @@ def describe_png(path: Path) -> Found:
         raise ValueError("it holds no image of a kind that PNG knows")
     kind = (_BANDS[colour_type], "uint16" if bits == 16 else "uint8", _needs_exactness(header))
     forms = tuple(checked(path, Form(*size, *kind)) for size, _ in images)
-    readers = [partial(_read, path, spans, form, bits, interlace) for form, (_, spans) in zip(forms, images, strict=True)]
+    readers = [
+        partial(_read, path, spans, form, bits, interlace) for form, (_, spans) in zip(forms, images, strict=True)
+    ]
     return Found(Contents(Kind.PNG, header.to_bytes(), forms), readers)
 
 
@@ -119,7 +125,7 @@ def _read(path: Path, spans: Sequence[tuple[int, int]], form: Form, bits: int, i
     with path.open("rb") as file:
         data = b"".join(file.read(size) for offset, size in spans if file.seek(offset))
     plain = _opening(form, bits, COLOUR_TYPES[form.bands], interlace) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
-    samples = (imagecodecs.apng_decode if interlace else imagecodecs.png_decode)(plain)  # the latter would log a warning
+    samples = imagecodecs.png_decode(plain)
     return samples if bits >= 8 else samples >> (8 - bits)
 
 

@@ -137,7 +137,9 @@ def _write_samples(file: BinaryIO, dialect: Dialect, page: Directory, samples: A
     offsets, sizes = [], []
     for plane in np.split(samples, bands if planar == SEPARATE_PLANES else 1, axis=2):
         for segment in _segments(plane, rows, columns, padded=tiled):
-            data = packed_rows(imagecodecs.delta_encode(segment, axis=1) if differenced else segment, bits, dialect.order)
+            data = packed_rows(
+                imagecodecs.delta_encode(segment, axis=1) if differenced else segment, bits, dialect.order
+            )
             offsets.append(file.tell())
             sizes.append(file.write(imagecodecs.deflate_encode(data, _LEVEL) if compression == DEFLATE else data.data))
     page.put(dialect.tag(Code.WIDTH, LONG, width), dialect.tag(Code.HEIGHT, LONG, height))

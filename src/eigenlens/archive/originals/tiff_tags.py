@@ -143,7 +143,9 @@ class DirectoryReader:
             if type_ not in _ITEM_BYTES:
                 raise ValueError(f"its tag {code} is of no known type")
             size = count * _ITEM_BYTES[type_]
-            tag = Tag(code, type_, inline[:size] if size <= len(inline) else self._read(*self._offset.unpack(inline), size))
+            tag = Tag(
+                code, type_, inline[:size] if size <= len(inline) else self._read(*self._offset.unpack(inline), size)
+            )
             if type_ in _POINTER_TYPES or (code in _POINTER_TAGS and type_ in (LONG, LONG8)):
                 chains = [self._chain(start, depth + 1) for start in self.dialect.values(tag)]
                 length = None if code == SUB_IMAGES else 1  # what follows an EXIF directory is often no offset

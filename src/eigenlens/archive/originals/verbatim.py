@@ -82,7 +82,9 @@ def write_verbatim(file: BinaryIO, contents: Contents, fetch: Fetch) -> None:
     for place, form in enumerate(contents.forms):
         block = Block(0, form, bool(fields.number(1)), bool(fields.number(1)), fields.number(np.iinfo(form.dtype).max))
         samples = np.minimum(fetch(place), block.ceiling) if block.ceiling else fetch(place)
-        file.write(np.ascontiguousarray(np.moveaxis(samples, 2, 0) if block.planar else samples, block.stored_type).data)
+        file.write(
+            np.ascontiguousarray(np.moveaxis(samples, 2, 0) if block.planar else samples, block.stored_type).data
+        )
         file.write(fields.blob())
 
 
@@ -128,7 +130,9 @@ def describe_array(name: str, array: Array, *, single: bool = False) -> Found:
     return Found(contents, [partial(np.asarray, array[place]) for place in places])
 
 
-def _array_contents(name: object, shape: tuple[int, ...], dtype: np.dtype[np.generic], single: bool = False) -> Contents:
+def _array_contents(
+    name: object, shape: tuple[int, ...], dtype: np.dtype[np.generic], single: bool = False
+) -> Contents:
     blocks, header = _array_blocks(name, shape, dtype, 0, single), io.BytesIO()
     npy.write_array_header_1_0(header, {"descr": dtype.str, "fortran_order": False, "shape": shape})
     return _contents(blocks, [header.getvalue()] + [b""] * len(blocks))
