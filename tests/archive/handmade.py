@@ -2,6 +2,7 @@
 
 import io
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from eigenlens.archive.records import Fields
 TERMS = container.Terms("lossless", 0, 255, 0, 0, 1000)
 
 
+def names_in(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
 def decode_plainly(data, layout, members=None):
     samples = np.frombuffer(data, layout.form.dtype).reshape(len(layout.pieces), *layout.form[:3])
     return samples if members is None else samples[list(members)]
@@ -20,7 +25,10 @@ def decode_plainly(data, layout, members=None):
 def tiled(forms, side=8, most=5):
     """Cut images into tiles, and deal those out to groups in a shuffled order."""
     tiles = [
-        (form._replace(height=min(side, form.height - top), width=min(side, form.width - left)), Piece(at, top, left, 0))
+        (
+            form._replace(height=min(side, form.height - top), width=min(side, form.width - left)),
+            Piece(at, top, left, 0),
+        )
         for at, form in enumerate(forms)
         for top in range(0, form.height, side)
         for left in range(0, form.width, side)

@@ -18,7 +18,7 @@ from eigenlens.archive.names import check_names, names_to_bytes, read_names
 from eigenlens.archive.originals.base import Contents, Kind, Original
 from eigenlens.archive.originals.finding import find_sources
 from eigenlens.archive.records import Fields, blob, number
-from tests.archive.handmade import decode_plainly, spoiled, tiled, write_catalogue, write_plainly
+from tests.archive.handmade import decode_plainly, names_in, spoiled, tiled, write_catalogue, write_plainly
 
 FORM = Form(4, 6, 1, "uint8")
 STACK = np.random.default_rng(0).integers(0, 4000, (12, 8, 8), np.uint16)
@@ -68,7 +68,9 @@ def test_the_overhead_is_exact(folder, limit):
     sources = find_sources(folder)
     path = write_plainly(folder.parent / "set.eig", sources, limit=limit)
     data = sum(group.size for group in container.open_container(path).groups)
-    assert container.ContainerWriter(sources.originals, limit).overhead(tiled(sources.forms)) == path.stat().st_size - data
+    assert (
+        container.ContainerWriter(sources.originals, limit).overhead(tiled(sources.forms)) == path.stat().st_size - data
+    )
 
 
 @pytest.mark.parametrize(("name", "most"), [("time-lapse", 220), ("london", 450), ("orl", 620)])
@@ -105,7 +107,7 @@ def test_images_come_by_number_name_or_slice(folder, archive):
         assert [image.shape for image in images][:4] == [(20, 13, 3), (8, 8), (9, 8, 4), (8, 8)]
         assert "z.npy" in images and "stack.tif:12" not in images
         for key, kind in [(17, IndexError), ("b.png", KeyError)]:
-            with pytest.raises(kind, match="set.eig"):
+            with pytest.raises(kind, match=r"set.eig"):
                 images[key]
 
 
@@ -126,15 +128,17 @@ def flipped(path, place):
 
 
 def test_damage_costs_only_its_group(archive, tmp_path):
-    group = next(group for group in container.open_container(archive).groups if Piece(3, 0, 0, 0) in group.layout.pieces)
+    group = next(
+        group for group in container.open_container(archive).groups if Piece(3, 0, 0, 0) in group.layout.pieces
+    )
     flipped(archive, group.offset + 5)
-    with pytest.raises(InputError, match="5 of 17 images are lost: stack.tif:0, ") as caught:
+    with pytest.raises(InputError, match=r"5 of 17 images are lost: stack.tif:0, ") as caught:
         eigenlens.extract(archive, tmp_path / "out")
     assert list(caught.value.result.lost) == [f"stack.tif:{page}" for page in range(5)]
     assert len(caught.value.result.written) == 4 + 7
     assert np.array_equal(tifffile.imread(tmp_path / "out/stack-05.tif"), STACK[5])
     assert np.array_equal(eigenlens.open_archive(archive)[8], STACK[5])
-    with pytest.raises(InputError, match="stack.tif:1 is lost"):
+    with pytest.raises(InputError, match=r"stack.tif:1 is lost"):
         eigenlens.open_archive(archive)[4]
 
 
@@ -146,7 +150,7 @@ def test_every_byte_is_checked(tmp_path, limit):
     altered = [sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :] for at in range(len(sound))]
     for data in [*cut, *altered, sound + b"\0"]:
         path.write_bytes(data)
-        with pytest.raises(InputError, match="a.eig: "):
+        with pytest.raises(InputError, match=r"a.eig: "):
             eigenlens.verify(path)
 
 
@@ -158,11 +162,13 @@ def test_a_spare_catalogue_saves_everything(folder, tmp_path):
     assert np.array_equal(tifffile.imread(tmp_path / "out/stack.tif"), STACK)
 
 
-@pytest.mark.parametrize("name", ["../a", "/a", "a/../../b", "..\\a", "C:\\a", "\\\\host\\a", "", "a/", ".", "a" * 5000])
+@pytest.mark.parametrize(
+    "name", ["../a", "/a", "a/../../b", "..\\a", "C:\\a", "\\\\host\\a", "", "a/", ".", "a" * 5000]
+)
 def test_a_name_that_would_leave_the_folder_is_refused(tmp_path, name):
     with pytest.raises(InputError, match="no safe path"):
         eigenlens.extract(write_catalogue(tmp_path / "a.eig", [original(name)], whole(1)), tmp_path / "out")
-    assert os.listdir(tmp_path) == ["a.eig"]
+    assert names_in(tmp_path) == ["a.eig"]
 
 
 @pytest.mark.parametrize("names", [["a", "a"], ["a", "a/b"], ["a/b", "a"]])
@@ -201,21 +207,21 @@ def test_a_list_that_claims_too_much_is_not_decompressed(archive):
 
 def test_a_later_version_is_named(archive, monkeypatch):
     monkeypatch.setattr(container, "VERSION", 0)
-    with pytest.raises(InputError, match="version 1.*upgrade"):
+    with pytest.raises(InputError, match=r"version 1.*upgrade"):
         eigenlens.open_archive(archive)
 
 
 def test_extraction_harms_nothing(archive, tmp_path):
     (out := tmp_path / "out").mkdir()
     (out / "z.npy").write_text("earlier")
-    with pytest.raises(OutputError, match="z.npy.*--force"):
+    with pytest.raises(OutputError, match=r"z.npy.*--force"):
         eigenlens.extract(archive, out)
     (out / "deep").symlink_to(tmp_path / "in/deep")
     with pytest.raises(OutputError, match="leads out of"):
         eigenlens.extract(archive, out, force=True)
     with pytest.raises(OutputError, match="is a file"):
         eigenlens.extract(archive, out / "z.npy/below")
-    assert (sorted(os.listdir(out)), (out / "z.npy").read_text()) == (["deep", "z.npy"], "earlier")
+    assert (names_in(out), (out / "z.npy").read_text()) == (["deep", "z.npy"], "earlier")
     (out / "deep").unlink()
     assert len(eigenlens.extract(archive, out, force=True).written) == 5
 
@@ -232,5 +238,5 @@ def test_a_spoiled_archive_gives_results_or_our_errors(archive, tmp_path):
             images[seed % len(images)]
         shutil.rmtree(tmp_path / "out" / str(seed), ignore_errors=True)
     assert rounds / 20 < opened < rounds
-    assert sorted(os.listdir(tmp_path)) == ["in", "out", "set.eig"]
-    assert not os.listdir(tmp_path / "out")
+    assert names_in(tmp_path) == ["in", "out", "set.eig"]
+    assert not names_in(tmp_path / "out")

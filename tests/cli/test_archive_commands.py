@@ -1,6 +1,7 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from PIL import Image, PngImagePlugin
 
 import eigenlens
 from eigenlens.cli.main import main
+from tests.archive.handmade import names_in
 
 
 def frames(count=6):
@@ -45,7 +47,7 @@ def test_the_summary_tells_what_was_measured(folder, run):
     assert told["quality"]["rms_error"] == pytest.approx(errors.mean() ** 0.5)
     assert told["quality"]["psnr"] == pytest.approx(10 * np.log10(255**2 / errors.mean()))
     assert told["quality"]["worst_image"] == f"frame{errors.mean((1, 2, 3)).argmax()}.png"
-    assert told["ratio"] == sum(path.stat().st_size for path in folder.glob("*.png")) / os.stat("set.eig").st_size
+    assert told["ratio"] == sum(path.stat().st_size for path in folder.glob("*.png")) / Path("set.eig").stat().st_size
     assert told["left_out"] == ["notes.txt"]
     assert run("verify set.eig --against in --json")["quality"] == pytest.approx(told["quality"])
     found = run("info set.eig --json")
@@ -66,7 +68,7 @@ def test_a_lossless_round_trip(folder, run):
 
 def test_a_size_counts_every_byte(folder, run):
     run("compress in -o set.eig --size 4kB")
-    assert 3000 < os.stat("set.eig").st_size <= 4000
+    assert 3000 < Path("set.eig").stat().st_size <= 4000
     assert "--size 4000 holds" in run("verify set.eig --against in")
 
 
@@ -91,7 +93,7 @@ def _noted():
     ("change", "fault"),
     [
         (lambda: Image.new("L", (4, 4)).save("in/new.png"), "does not hold new.png"),
-        (lambda: os.remove("in/frame3.png"), "not among the originals"),
+        (lambda: Path("in/frame3.png").unlink(), "not among the originals"),
         (lambda: Image.new("L", (4, 4)).save("in/frame1.png"), "other sizes or types of images than frame1.png"),
         (lambda: Image.fromarray(frames()[2]).save("in/frame1.png"), "promise of --max-error 2 in frame1.png"),
         (_noted, "other metadata than frame1.png"),
@@ -107,10 +109,10 @@ def test_verify_finds_what_deleting_would_lose(folder, run, change, fault):
 def test_damage_is_named_and_the_rest_is_saved(folder, run):
     Image.fromarray(frames()[0, :9, :9, 0]).save("in/odd.png")
     run("compress in -o set.eig --lossless")
-    os.truncate("set.eig", os.stat("set.eig").st_size - 3)
+    os.truncate("set.eig", Path("set.eig").stat().st_size - 3)
     told = run("extract set.eig -o out --json", 1)
     assert told["lost"] and told["written"]
-    assert sorted([*told["lost"], *os.listdir("out")]) == sorted(path.name for path in folder.glob("*.png"))
+    assert sorted([*told["lost"], *names_in("out")]) == sorted(path.name for path in folder.glob("*.png"))
     assert "cut short" in run("info set.eig", 1)
     assert next(iter(told["lost"])) in run("verify set.eig", 1)
 
@@ -130,7 +132,7 @@ def test_damage_is_named_and_the_rest_is_saved(folder, run):
 )
 def test_mistakes_get_one_line_and_leave_nothing(folder, run, line, cause):
     assert cause in run(line, 1)
-    assert os.listdir() == ["in"]
+    assert names_in(".") == ["in"]
 
 
 def test_a_failure_leaves_an_earlier_archive_alone(folder, run):
@@ -139,16 +141,16 @@ def test_a_failure_leaves_an_earlier_archive_alone(folder, run):
     tifffile.imwrite("in/floats.tif", np.zeros((5, 5), np.float32))
     assert "floats.tif: holds float32" in run("compress in -o set.eig --psnr 30 --force", 1)
     assert np.array_equal(eigenlens.open_archive("set.eig"), frames())
-    assert sorted(os.listdir()) == ["in", "set.eig"]
+    assert names_in(".") == ["in", "set.eig"]
 
 
 def test_names_that_are_no_text_return_and_are_shown_safely(folder, run):
     name = os.fsdecode(b"caf\xe9 \x1b[2J.png")
-    os.rename("in/frame0.png", folder / name)
+    Path("in/frame0.png").rename(folder / name)
     run("compress in -o set.eig --lossless")
     assert "caf\\udce9 \\x1b[2J.png" in run("info set.eig --names")
     run("extract set.eig -o out")
-    assert name in os.listdir("out")
+    assert name in names_in("out")
 
 
 def test_arrays_return_as_they_were_given(tmp_path):

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable
 from typing import Any
 
-from eigenlens.archive.container import SUFFIX, ContainerWriter
+from eigenlens.archive.container import SUFFIX, ContainerWriter, open_container
 from eigenlens.archive.names import Index
 from eigenlens.archive.options import CompressOptions
 from eigenlens.archive.originals.finding import find_sources
@@ -54,7 +54,8 @@ def compress(
         index = Index(sources.originals)
         quality = Quality.of(sources.forms, index, packing.squared_errors, packing.max_errors, packing.peak)
         spans = [(group.layout, group.offset, group.size) for group in packing.groups]
-        size = writer.write(draft, terms_of(chosen, quality, sources.size), scratch, spans)
+        writer.write(draft, terms_of(chosen, quality, sources.size), scratch, spans)
+        size = open_container(draft).size  # so that a file that could not be opened never gets its name
     return Compression(
         path=path,
         files=len(sources.originals),

@@ -63,8 +63,8 @@ class ContainerWriter:
         front = self._front_size(layouts_to_bytes(layouts), len(layouts))
         return front + (front + _WORD.size) * _affords_spare(front, len(layouts), self._limit or 0)
 
-    def write(self, path: Path, terms: Terms, store: BinaryIO, spans: Sequence[tuple[Layout, int, int]]) -> int:
-        """Write the file and return its size. Each group comes with the offset and size of its data in `store`."""
+    def write(self, path: Path, terms: Terms, store: BinaryIO, spans: Sequence[tuple[Layout, int, int]]) -> None:
+        """Write the file. Each group comes with the offset and size of its data in `store`."""
         listed, table = layouts_to_bytes([layout for layout, _, _ in spans]), []
         with path.open("wb") as file:
             start = file.seek(self._front_size(listed, len(spans)))
@@ -81,7 +81,6 @@ class ContainerWriter:
             file.write(front)
             file.flush()
             os.fsync(file.fileno())  # the originals may be deleted next
-        return path.stat().st_size
 
     def _front_size(self, listed: bytes, groups: int) -> int:
         return _OPENING.size + _TERMS.size + len(self._originals) + len(listed) + groups * _GROUP.size + _WORD.size

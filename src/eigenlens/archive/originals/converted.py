@@ -51,7 +51,8 @@ def _samples_of(path: Path, image: Image.Image) -> tuple[Form, Reader]:
     if image.format == "JPEG2000" and image.mode not in ("P", "PA", "CMYK"):
         samples = np.atleast_3d(_decode_jpeg2000(path))
         if samples.dtype.kind == "u":
-            return checked(path, Form(*samples.shape, samples.dtype.name)), partial(_decode_jpeg2000, path)
+            form = Form(image.height, image.width, samples.shape[2], samples.dtype.name)
+            return checked(path, form), partial(_decode_jpeg2000, path)
     elif image.mode in _MODES and not _is_cut(path, image):
         exact = image.mode in ("1", "P") or "transparency" in image.info
         return Form(image.height, image.width, _MODES[image.mode], "uint8", exact), partial(_decode, path)
@@ -140,9 +141,12 @@ def _tiff_header(path: Path, image: Image.Image, form: Form) -> bytes:
     if "dpi" in image.info and not page.find(282):
         for code, dots in zip((282, 283), image.info["dpi"], strict=True):
             page.put(Tag(code, 5, dialect.pack("II", round(100 * dots), 100)))
-    comment = image.info.get("comment")
-    values = {Code.ICC: image.info.get("icc_profile"), Code.XMP: image.info.get("xmp")}
-    for code, value in {**values, _REST_TAG: _rest_of_jpeg(path, image, whole=whole or bool(comment))}.items():
+    rest = _rest_of_jpeg(path, image, whole=whole or "comment" in image.info)
+    for code, value in [
+        (Code.ICC, image.info.get("icc_profile")),
+        (Code.XMP, image.info.get("xmp")),
+        (_REST_TAG, rest),
+    ]:
         if value:
             page.put(Tag(code, UNDEFINED, _as_bytes(value)))
     return TiffHeader(dialect, [page]).to_bytes()

@@ -86,7 +86,7 @@ def describe_png(path: Path) -> Found:
     if not images or colour_type not in _BANDS or bits not in (1, 2, 4, 8, 16):
         raise ValueError("it holds no image of a kind that PNG knows")
     kind = (_BANDS[colour_type], "uint16" if bits == 16 else "uint8", _needs_exactness(header))
-    forms = tuple(checked(path, Form(*size, *kind)) for size, _ in images)
+    forms = tuple(checked(path, Form(height, width, *kind)) for (height, width), _ in images)
     readers = [
         partial(_read, path, spans, form, bits, interlace) for form, (_, spans) in zip(forms, images, strict=True)
     ]

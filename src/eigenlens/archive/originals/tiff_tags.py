@@ -144,7 +144,7 @@ class DirectoryReader:
                 raise ValueError(f"its tag {code} is of no known type")
             size = count * _ITEM_BYTES[type_]
             tag = Tag(
-                code, type_, inline[:size] if size <= len(inline) else self._read(*self._offset.unpack(inline), size)
+                code, type_, inline[:size] if size <= len(inline) else self._read(self._offset.unpack(inline)[0], size)
             )
             if type_ in _POINTER_TYPES or (code in _POINTER_TAGS and type_ in (LONG, LONG8)):
                 chains = [self._chain(start, depth + 1) for start in self.dialect.values(tag)]
