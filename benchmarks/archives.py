@@ -147,7 +147,11 @@ def curves(folders: list[Path], work: Path, picture: Path) -> None:
         axes.set(title=folder.name, xlabel="kB", ylabel="PSNR (dB)", ylim=(case.psnr - 7, case.psnr + 7))
         axes.grid(which="both", color="0.92")
         axes.legend(frameon=False)
-        cells(folder.name, case.psnr, ", ".join(f"{name} {bytes_at(own, case.psnr) / 1e3:.0f}" for name, own in found.items()))
+        cells(
+            folder.name,
+            case.psnr,
+            ", ".join(f"{name} {bytes_at(own, case.psnr) / 1e3:.0f}" for name, own in found.items()),
+        )
     figure.savefig(picture)
 
 
@@ -180,7 +184,9 @@ def speed(data: Path, work: Path, count: int) -> None:
         cells("`extract`", cost_of("extract", archive, "-o", work / "out", "--force"))
     avif = {"quality": 60, "speed": 3, "subsampling": "4:4:4", "max_threads": 1}
     cells("london: Pillow's AVIF at speed 3", pillow_seconds(london, work, "AVIF", **avif))
-    cells("`compress --effort best`", cost_of("compress", london, "-o", archive, "--force", "--psnr=35", "--effort=best"))
+    cells(
+        "`compress --effort best`", cost_of("compress", london, "-o", archive, "--force", "--psnr=35", "--effort=best")
+    )
     cells("`extract`", cost_of("extract", archive, "-o", work / "faces"))
 
 

@@ -41,7 +41,8 @@ def test_the_page_works_offline_and_by_keyboard(page, tmp_path, width):
     page.press("#example", "End")
     assert page.inner_text("#vector .psnr") == "exact"
     assert page.inner_text("#umpca .size") == "3 components"
-    assert page.locator(".plot .scatterlayer .trace").count() == 6 * 5
+    assert page.locator(".plot .scatterlayer .trace").count() == 6 * 5 + 4
+    assert page.locator("#sizes .best").count() == len(found.file_sizes.at_psnr)
     assert page.evaluate("[...document.images].every(image => image.src.startsWith('data:'))")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert not trouble

@@ -4,7 +4,6 @@ import io
 import math
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,27 +60,30 @@ def _middle(length: int, most: int) -> slice:
     return slice(start, start + most)
 
 
-def byte_curves(images: Array, peak: float, effort: Effort, progress: Progress) -> list[Point]:
+def byte_curves(images: Array, peak: float, effort: Effort, progress: Progress) -> dict[str, list[Point]]:
     """Code the images in every way, at several qualities."""
     ours = reported(_TARGETS, progress, "archiving", len(_TARGETS))
-    points = [archive_point(images, CompressOptions(psnr=target, effort=effort), peak) for target in ours]
+    curves = {OURS: [archive_point(images, target, effort, peak) for target in ours]}
     tasks = [(name, quality) for name, (_, qualities) in RIVALS.items() if _is_built_in(name) for quality in qualities]
     theirs = thread_map(lambda task: rival_point(images, *task, peak), tasks)
-    return points + list(reported(theirs, progress, "coding as files", len(tasks)))
+    for point in reported(theirs, progress, "coding as files", len(tasks)):
+        curves.setdefault(point.codec, []).append(point)
+    return curves
 
 
 def _is_built_in(name: str) -> bool:
     return name == "JPEG" or name.lower() in features.get_supported_modules()
 
 
-def archive_point(images: Array, options: CompressOptions, peak: float) -> Point:
+def archive_point(images: Array, target: float, effort: Effort, peak: float) -> Point:
     """Return the size of the whole archive, and its PSNR against `peak`."""
     sources = find_sources(list(images))
     writer = ContainerWriter(sources.originals)
+    options = CompressOptions(psnr=target, effort=effort, peak=min(max(peak, 1), 65535))
     with tempfile.TemporaryFile() as scratch:
-        packing = pack(sources, replace(options, peak=min(max(peak, 1), 65535)), scratch, writer.overhead, Workers(), silent)
+        packing = pack(sources, options, scratch, writer.overhead, Workers(), silent)
     size = sum(group.size for group in packing.groups) + writer.overhead([group.layout for group in packing.groups])
-    return Point(OURS, options.psnr or 0, size, psnrs(sources.forms, packing.squared_errors, peak)[0])
+    return Point(OURS, target, size, psnrs(sources.forms, packing.squared_errors, peak)[0])
 
 
 def rival_point(images: Array, name: str, quality: int, peak: float, **settings: Any) -> Point:

@@ -56,6 +56,25 @@ class Gallery:
     psnr: dict[int, Array]
 
 
+@dataclass(frozen=True)
+class FileSizes:
+    """Real bytes for a sample of a set: as one archive, and as a file an image in other formats.
+
+    Attributes
+    ----------
+    sample
+        Which images were coded, in words.
+    table
+        A row for each `codec` and `setting`, with the `bytes` of the whole sample and its pooled `psnr`.
+    at_psnr
+        Each codec's bytes at some PSNRs, interpolated; NaN where its settings don't reach.
+    """
+
+    sample: str
+    table: pd.DataFrame
+    at_psnr: pd.DataFrame
+
+
 @dataclass(frozen=True, repr=False)
 class Comparison:
     """What `compare` found.
@@ -68,6 +87,8 @@ class Comparison:
         The names of the images in each set.
     peak
         The peak of the PSNR.
+    file_sizes
+        Real bytes beside JPEG, WebP and AVIF, unless they were not asked for or the samples are too deep to archive.
     """
 
     name: str
@@ -80,6 +101,7 @@ class Comparison:
     mean: Array
     examples: list[Example]
     galleries: dict[str, Gallery]
+    file_sizes: FileSizes | None = None
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -131,6 +153,11 @@ def compare_methods(
 def psnr_text(value: float, unit: str = "") -> str:
     """Return a PSNR as tables show it: "exact" for no error, and a dash for none at all."""
     return "-" if math.isnan(value) else "exact" if math.isinf(value) else f"{value:.1f}{unit}"
+
+
+def kilobytes_text(size: float) -> str:
+    """Return bytes in kB as tables show them, or a dash for none."""
+    return "-" if math.isnan(size) else f"{size / 1000:,.1f}"
 
 
 def _vectors(data: Centred, parts: int) -> Basis:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlens.dictionary.comparison import Comparison
+from eigenlens.dictionary.comparison import Comparison, FileSizes
 
 
 class Look(NamedTuple):
@@ -23,10 +23,16 @@ LOOKS = {
     "trod": Look("TROD", "#009e73"),
     "umpca": Look("UMPCA", "#cc79a7"),
 }
+CODEC_LOOKS = {
+    "eigenlens": Look("eigenlens", "#0072b2"),
+    "JPEG": Look("JPEG", "#e69f00", dashed=True),
+    "WebP": Look("WebP", "#009e73", dashed=True),
+    "AVIF": Look("AVIF", "#cc79a7", dashed=True),
+}
 
 
 class Chart(NamedTuple):
-    """A pair of plots on the same axes, with x on a log scale. `curves[title][method]` is a list of x and one of y."""
+    """Plots on the same axes, with x on a log scale. `curves[title][method]` is a list of x and one of y."""
 
     heading: str
     x_label: str
@@ -42,12 +48,26 @@ _MARGIN = 0.04  # of the range of y
 
 
 def charts_of(comparison: Comparison) -> list[Chart]:
-    """Return PSNR against stored numbers, PSNR against components, and the energy curve."""
+    """Return PSNR against stored numbers and against components, the energy curve, and PSNR against real bytes."""
     return [
         _chart(comparison, "Quality against stored numbers", "stored_share", _STORED, "psnr"),
         _chart(comparison, "Quality against components", "components", _COMPONENTS, "psnr"),
         _chart(comparison, "Energy kept", "components", _COMPONENTS, "energy"),
+        *([_bytes_chart(comparison.file_sizes)] if comparison.file_sizes else []),
     ]
+
+
+def _bytes_chart(sizes: FileSizes) -> Chart:
+    table = sizes.table[np.isfinite(sizes.table["psnr"])].sort_values("bytes")
+    curves = {
+        codec: ((rows["bytes"] / 1000).tolist(), rows["psnr"].round(3).tolist())
+        for codec, rows in table.groupby("codec")
+    }
+    values = table["psnr"].tolist() or [0]
+    span = _widened(min(values), min(max(values), min(values) + _PSNR_SPAN))
+    return Chart(
+        "Quality against real bytes", "Whole files (kB)", "PSNR (dB)", span, {"One archive, or a file an image": curves}
+    )
 
 
 def _chart(comparison: Comparison, heading: str, x: str, x_label: str, y: str) -> Chart:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.dictionary.comparison import STEPS, Comparison, Gallery, psnr_text
+from eigenlens.dictionary.comparison import STEPS, Comparison, Gallery, kilobytes_text, psnr_text
 from eigenlens.frames import Array
 from eigenlens.media.imagesets import described
-from eigenlens.report.comparison_charts import LOOKS, charts_of
+from eigenlens.report.comparison_charts import CODEC_LOOKS, LOOKS, charts_of
 from eigenlens.report.page import picture_url, render_page
 
 _CONTRAST_PERCENTILE = 99.5  # of an eigen-image's sizes, which is drawn as full black or white
@@ -25,7 +25,7 @@ def comparison_page(comparison: Comparison) -> str:
         "steps": [*STEPS, "all"],
         "examples": examples,
         "stops": {method: _stops(comparison, method, gallery) for method, gallery in comparison.galleries.items()},
-        "looks": {method: look._asdict() for method, look in LOOKS.items()},
+        "looks": {method: look._asdict() for method, look in (LOOKS | CODEC_LOOKS).items()},
         "charts": [chart._asdict() for chart in charts_of(comparison)],
     }
     return render_page(
@@ -34,6 +34,7 @@ def comparison_page(comparison: Comparison) -> str:
         name=Path(comparison.name).absolute().name,
         size=described(comparison.shape),
         looks=LOOKS,
+        kilobytes=kilobytes_text,
         ranking=[(f"{budget:.0%}", row.map(psnr_text), row.idxmax()) for budget, row in comparison.ranking.iterrows()],
         mean=picture_url(comparison.mean, *window),
         eigen_images={

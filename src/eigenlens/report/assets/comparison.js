@@ -1,5 +1,5 @@
-const example = document.getElementById("example");
-const step = document.getElementById("step");
+const example = element("example");
+const step = element("step");
 
 function showRebuilt() {
   const chosen = example.selectedIndex;
@@ -8,7 +8,7 @@ function showRebuilt() {
   step.setAttribute("aria-valuetext", data.steps[step.value]);
   for (const [method, stops] of Object.entries(data.stops)) {
     const stop = stops[Math.min(step.value, stops.length - 1)];
-    const figure = document.getElementById(method);
+    const figure = element(method);
     figure.querySelector("img").src = stop.pictures[chosen];
     figure.querySelector(".psnr").textContent = stop.psnr[chosen];
     figure.querySelector(".size").textContent = stop.size;
@@ -30,23 +30,16 @@ function trace([method, [x, y]]) {
 }
 
 function drawCharts() {
-  const { color, fontFamily } = getComputedStyle(document.body);
-  const axis = { gridcolor: "#8883", zeroline: false, automargin: true };
   const plots = document.querySelectorAll(".plot").values();
   for (const chart of data.charts) {
     for (const [title, curves] of Object.entries(chart.curves)) {
-      const layout = {
+      drawChart(plots.next().value, Object.entries(curves).map(trace), {
         title: { text: title, font: { size: 15 } },
-        xaxis: { ...axis, type: "log", title: { text: chart.x_label }, minorloglabels: "complete" },
-        yaxis: { ...axis, range: chart.y_range, title: { text: chart.y_label } },
-        font: { color, family: fontFamily },
-        margin: { t: 40, r: 10, b: 40, l: 45 },
-        paper_bgcolor: "#0000",
-        plot_bgcolor: "#0000",
+        xaxis: { type: "log", title: { text: chart.x_label }, minorloglabels: "complete", fixedrange: false },
+        yaxis: { range: chart.y_range, title: { text: chart.y_label }, fixedrange: false },
         showlegend: false,
         dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-      };
-      Plotly.react(plots.next().value, Object.entries(curves).map(trace), layout, { responsive: true, displayModeBar: false });
+      });
     }
   }
 }
@@ -56,6 +49,5 @@ for (const { name, heldOut } of data.examples) {
 }
 example.addEventListener("change", showRebuilt);
 step.addEventListener("input", showRebuilt);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);
 showRebuilt();
-drawCharts();
+withTheme(drawCharts);
