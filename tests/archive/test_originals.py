@@ -1,9 +1,12 @@
 """Files are taken apart and written back without the coder, and then read by other libraries."""
 
 import io
+import os
 import pickle
 import struct
+import warnings
 import zlib
+from contextlib import suppress
 
 import imagecodecs
 import numpy as np
@@ -15,6 +18,7 @@ from eigenlens.archive.names import OutputNames
 from eigenlens.archive.originals.finding import find_sources
 from eigenlens.archive.originals.writing import single_pages, write_original
 from eigenlens.errors import InputError
+from tests.archive.handmade import mutated
 
 
 def noise(*shape, dtype=np.uint8, top=None):
@@ -183,6 +187,39 @@ def test_tiff_keeps_series_pyramids_and_exif(tmp_path):
     with Image.open(returned(tmp_path / "b.tif")[0]) as image:
         assert image.getexif().get_ifd(0x8769) == {0x9003: "2020:01:02 03:04:05"}
         assert image.getexif().get_ifd(0x8825) == {1: "N"}
+
+
+@pytest.mark.parametrize("compression", ["group4", "packbits", "tiff_lzw"])
+def test_tiff_from_libtiff_keeps_its_look_and_what_follows_it(tmp_path, compression):
+    Image.fromarray(noise(20, 29) > 99).save(path := tmp_path / "a.tif", compression=compression)
+    path.write_bytes(path.read_bytes() + b"<instrument/>")
+    out = returned(path)[0]
+    assert np.array_equal(shown(out), shown(path))
+    assert out.read_bytes().endswith(b"<instrument/>")
+
+
+def test_images_that_no_directory_points_to_are_kept(tmp_path):
+    tifffile.imwrite(path := tmp_path / "a.tif", noise(6, 20, 30), imagej=True)
+    with tifffile.TiffFile(path) as tiff:
+        link = tiff.pages[1].offset + 2 + 12 * len(tiff.pages[1].tags)
+    path.write_bytes((data := path.read_bytes())[:link] + bytes(4) + data[link + 4 :])
+    out, sources = returned(path)
+    assert (len(sources.forms), out.read_bytes()) == (6, path.read_bytes())
+
+
+def test_a_spoiled_original_is_read_or_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise(2, 5, 6), compression="lzw", metadata=None)
+    tifffile.imwrite(tmp_path / "b.tif", noise(2, 5, 6), imagej=True, truncate=True)
+    Image.fromarray(noise(5, 6)).save(tmp_path / "c.png", transparency=3)
+    Image.fromarray(noise(8, 8, 3)).convert("CMYK").save(tmp_path / "d.jpg", exif=exif())
+    for path in list(tmp_path.iterdir()):
+        sound = path.read_bytes()
+        for seed in range(int(os.environ.get("EIGENLENS_FUZZ", 60))):
+            path.write_bytes(mutated(sound, np.random.default_rng(seed)))
+            with suppress(InputError), warnings.catch_warnings(action="ignore"):
+                sources = find_sources(path)
+                images = [sources.read(place) for place in range(len(sources.forms))]
+                write_original(tmp_path / "out", sources.originals[0].contents, images.__getitem__)
 
 
 def test_tiff_of_twelve_bits_stays_in_range(tmp_path):

@@ -82,11 +82,10 @@ class Extractor:
             if len(left) == len(output.images):
                 yield output
             elif left:
-                for page in self._plan(self._index.file_of(image), left):
-                    self._check(page.path)
-                    yield page
+                yield from self._plan(self._index.file_of(image), left)
 
     def _write(self, output: _Output, unpacker: Unpacker) -> _Output | None:
+        self._check(output.path)  # again, for a disk on which a.png and A.png are one file
         make_folder(output.path.parent)
         try:
             write_original(output.path, output.contents, lambda place: unpacker.take(output.images[place]))

@@ -109,4 +109,5 @@ def bytes_at(points: Sequence[Point], level: float) -> float:
     200
     """
     known = sorted((point.psnr, math.log(point.bytes)) for point in points if math.isfinite(point.psnr))
-    return math.exp(np.interp(level, *np.transpose(known), left=np.nan, right=np.nan)) if known else math.nan
+    levels, sizes = np.reshape(known, (-1, 2)).T
+    return math.exp(np.interp(level, levels, sizes, left=np.nan, right=np.nan)) if known else math.nan

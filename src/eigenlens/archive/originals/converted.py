@@ -178,7 +178,7 @@ def _frame(path: Path, stamp: int, mode: str, place: int) -> Array:
     return _frames(path, stamp, mode)[place]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _frames(path: Path, stamp: int, mode: str) -> list[Array]:
     """Decode a whole animation, since each frame builds on the last. `stamp` keeps an edited file from being reused."""
     with Image.open(path) as image:

@@ -10,7 +10,17 @@ import numpy as np
 import tifffile
 
 from eigenlens.archive.layout import Form
-from eigenlens.archive.originals.base import MOST_IMAGES, Contents, Found, Kind, Reader, checked, size_of
+from eigenlens.archive.originals.base import (
+    MOST_IMAGES,
+    MOST_METADATA,
+    Contents,
+    Found,
+    Kind,
+    Reader,
+    checked,
+    read_span,
+    size_of,
+)
 from eigenlens.archive.originals.tiff_header import (
     DEFLATE,
     PALETTE,
@@ -33,6 +43,7 @@ _JPEG = (6, 7, 33007, 34892)
 _STK_PLANES = 33629
 _OFFSET_TAGS = {34412: "Zeiss LSM", _STK_PLANES: "MetaMorph STK", 33560: "Olympus SIS", 65420: "Hamamatsu NDPI"}
 """Tags whose values point into the file, and so hold only if nothing moves."""
+_PADDING_BYTES = 1024  # that a writer may leave unused around each page
 _MICRO_MANAGER = (54773648).to_bytes(4, "little")
 _SCAN_IMAGE = (117637889).to_bytes(4, "little")
 
@@ -51,6 +62,9 @@ class _Page:
         exact = self[Code.PHOTOMETRIC] == PALETTE or self.bits < 8
         self.form = checked(path, Form(self[Code.HEIGHT], self[Code.WIDTH], self[Code.BANDS], dtype, exact))
         self.block = None if tiled else self._block()
+        self.end = max(map(sum, zip(self.offsets, self.sizes, strict=True)))
+        if self.block:  # some writers count a whole last strip
+            self.end = self.block.offset + size_of(self.form)
 
     def __getitem__(self, code: int) -> int:
         return self.dialect.values(self.directory.find(code), 1)[0]
@@ -72,8 +86,6 @@ class _Page:
             raise InputError(f"{self.path}: has bands of unlike depths, or is tiled in depth; save it as a plain stack")
         if self.bits not in (8, 16) and self.form.dtype.startswith("int"):
             raise InputError(f"{self.path}: has signed samples of {self.bits} bits; save it with 8 or 16")
-        if max(map(sum, zip(self.offsets, self.sizes, strict=False))) > self.path.stat().st_size:
-            raise ValueError("it ends early")
         return partial(_decode, self.path, self.directory.offset)
 
     def guarded_form(self, reader: Reader) -> Form:
@@ -95,9 +107,27 @@ class _Page:
 def describe_tiff(path: Path) -> Found:
     """Read a file's directories."""
     with path.open("rb") as file:
-        start = file.read(20)
-        directories = DirectoryReader(file)
+        start, directories = file.read(20), DirectoryReader(file)
         header = TiffHeader(directories.dialect, directories.chain())
+    pages, size = _pages_of(path, header), path.stat().st_size
+    vendor = next((name for code, name in _OFFSET_TAGS.items() if pages[0].directory.find(code)), None)
+    unclaimed = size - directories.used - sum(sum(page.sizes) for page in pages)
+    hides_images = unclaimed >= size_of(pages[0].form) and all(page.block for page in pages)
+    planes = _planes_claimed(pages[0]) if hides_images else 1
+    hides_more = hides_images and (planes > len(pages) or unclaimed > _PADDING_BYTES * len(pages))
+    if vendor or hides_more or start[8:12] == _MICRO_MANAGER or start[16:20] == _SCAN_IMAGE:
+        return _describe_in_place(path, pages, planes, vendor or "microscope's")
+    end = max(directories.end, *(page.end for page in pages))
+    if not 0 <= size - end <= MOST_METADATA:
+        raise ValueError("it ends early" if size < end else f"{size - end:,} bytes follow its last image")
+    readers, trailer = [page.reader() for page in pages], read_span(path, end, size - end)
+    forms = tuple(page.guarded_form(reader) for page, reader in zip(pages, readers, strict=True))
+    for page in pages:
+        page.forget_storage()
+    return Found(Contents(Kind.TIFF, header._replace(trailer=trailer * any(trailer)).to_bytes(), forms), readers)
+
+
+def _pages_of(path: Path, header: TiffHeader) -> list[_Page]:
     pages = []
     for directory in header.directories():
         if directory.find(Code.STRIP_OFFSETS) or directory.find(Code.TILE_OFFSETS):
@@ -106,51 +136,38 @@ def describe_tiff(path: Path) -> Found:
             raise ValueError("a page does not say where its samples are")
     if not pages:
         raise ValueError("it has no pages")
-    vendor = next((name for code, name in _OFFSET_TAGS.items() if pages[0].directory.find(code)), None)
-    planes = _planes_in_one_page(pages)
-    if vendor or planes > 1 or start[8:12] == _MICRO_MANAGER or start[16:20] == _SCAN_IMAGE:
-        return _describe_in_place(path, pages, planes, vendor or "stack")
-    readers = [page.reader() for page in pages]
-    forms = tuple(page.guarded_form(reader) for page, reader in zip(pages, readers, strict=True))
-    for page in pages:
-        page.forget_storage()
-    return Found(Contents(Kind.TIFF, header.to_bytes(), forms), readers)
+    return pages
 
 
-def _planes_in_one_page(pages: list[_Page]) -> int:
-    """Count the images that follow a lone directory, as ImageJ, MetaMorph and tifffile write large stacks."""
-    first = pages[0]
+def _planes_claimed(first: _Page) -> int:
+    """Count the images that the first directory speaks for, as ImageJ, MetaMorph and tifffile write large stacks."""
     text = getattr(first.directory.find(Code.DESCRIPTION), "value", b"")
-    if len(pages) > 1:
-        return 1
     if tag := first.directory.find(_STK_PLANES):
         return len(tag.value) // 8
     if images := re.match(rb"ImageJ=.*?\bimages=(\d+)", text, re.DOTALL):
-        return int(images[1]) if first.block and _holds_a_second(first.block, first.path) else 1
+        return int(images[1])
     if b'"truncated": true' in text and (shape := re.search(rb'"shape": \[([\d, ]+)\]', text)):
         return math.prod(map(int, shape[1].split(b","))) // first.form.samples
     return 1
 
 
-def _holds_a_second(block: Block, path: Path) -> bool:
-    """Tell a stack from one page that was saved out of it with its description."""
-    return path.stat().st_size >= block.offset + 2 * size_of(block.form)
-
-
 def _describe_in_place(path: Path, pages: list[_Page], planes: int, vendor: str) -> Found:
     """Keep the whole layout of a file that holds more than its tags tell."""
-    blocks = sorted(page.block for page in pages if page.block)
-    if not pages[0].block:
+    if not (first := pages[0].block):
         raise InputError(f"{path}: is a compressed {vendor} file, whose metadata can't be kept; export it as OME-TIFF")
     if planes > MOST_IMAGES:
         raise InputError(f"{path}: claims {planes:,} images, and the limit is {MOST_IMAGES:,}")
-    first = blocks[0]
-    more = [first._replace(offset=first.offset + place * size_of(first.form)) for place in range(1, planes)]
-    return describe_blocks(path, blocks + more)
+    blocks = {page.block for page in pages if page.block}
+    if planes > len(pages):
+        blocks |= {first._replace(offset=first.offset + place * size_of(first.form)) for place in range(planes)}
+    return describe_blocks(path, sorted(blocks))
 
 
 def _decode(path: Path, offset: int) -> Array:
     with tifffile.TiffFile(path, is_ome=False, is_scanimage=False) as tiff:
         tiff.filehandle.seek(offset)
-        samples = tifffile.TiffPage(tiff, index=0).asarray(squeeze=False, maxworkers=1)
+        page = tifffile.TiffPage(tiff, index=0)
+        if len(page.dataoffsets) < math.prod(page.chunked):  # tifffile would fill in zeros
+            raise ValueError("some of its strips or tiles are missing")
+        samples = page.asarray(squeeze=False, maxworkers=1)
     return np.moveaxis(samples, 0, -1)  # separate planes come first

@@ -10,7 +10,7 @@ import numpy as np
 from eigenlens.archive.layout import Form
 from eigenlens.archive.originals.base import MOST_IMAGES, Contents, Fetch, Kind, packed_rows, size_of
 from eigenlens.archive.originals.tiff_tags import LONG, SHORT, SUB_IMAGES, Dialect, Directory, write_chain
-from eigenlens.archive.records import Fields, listed, numbers
+from eigenlens.archive.records import Fields, blob, listed, numbers
 from eigenlens.frames import Array
 
 UNCOMPRESSED, DEFLATE = 1, 8
@@ -56,6 +56,8 @@ class TiffHeader(NamedTuple):
 
     dialect: Dialect
     chain: list[Directory]
+    trailer: bytes = b""
+    """What some instruments append to the file."""
 
     def directories(self) -> list[Directory]:
         """Return the pages, and after them their sub-images, such as a pyramid's levels."""
@@ -70,14 +72,15 @@ class TiffHeader(NamedTuple):
 
     def to_bytes(self) -> bytes:
         """Return the header as the catalogue holds it."""
-        return numbers(self.dialect.order == ">", self.dialect.big) + listed(page.to_bytes() for page in self.chain)
+        chain = listed(page.to_bytes() for page in self.chain)
+        return numbers(self.dialect.order == ">", self.dialect.big) + chain + blob(self.trailer)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "TiffHeader":
         """Undo `to_bytes`."""
         fields = Fields(data)
         dialect = Dialect("<>"[fields.number(1)], bool(fields.number(1)))
-        return cls(dialect, [Directory.from_fields(fields) for _ in fields.each(MOST_IMAGES)])
+        return cls(dialect, [Directory.from_fields(fields) for _ in fields.each(MOST_IMAGES)], fields.blob())
 
 
 def plain_page(dialect: Dialect, form: Form, photometric: int | None = None) -> Directory:
@@ -104,7 +107,7 @@ def tiff_pages(contents: Contents) -> Iterator[Contents]:
         dialect, pages = Dialect(), (plain_page(Dialect(), form) for form in contents.forms)
     for place, (page, form) in enumerate(zip(pages, contents.forms, strict=True)):
         page.children.pop(SUB_IMAGES, None)
-        if place == 0 or b"ImageJ=" in getattr(page.find(Code.DESCRIPTION), "value", b""):
+        if place == 0:
             page.drop(Code.DESCRIPTION)
         yield Contents(Kind.TIFF, TiffHeader(dialect, [page]).to_bytes(), (form,))
 
@@ -118,6 +121,7 @@ def write_tiff(file: BinaryIO, contents: Contents, fetch: Fetch) -> None:
     for place, (page, _) in enumerate(zip(header.pages(), contents.forms, strict=True)):
         _write_samples(file, dialect, page, fetch(place))
     first = write_chain(file, dialect, header.chain)[0]
+    file.write(header.trailer)
     file.seek(0)
     file.write(dialect.opening(first))
 

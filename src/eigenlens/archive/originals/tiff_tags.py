@@ -116,7 +116,9 @@ class DirectoryReader:
     """Reads the directories of a TIFF file, or of EXIF data, which has the same structure."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._size, self._room = file, file.seek(0, 2), MOST_METADATA
+        self.used, self.end = 0, 0
+        """How many bytes the directories and their values take, and where the last of them ends."""
+        self._file, self._size = file, file.seek(0, 2)
         self._seen: set[int] = set()
         start = self._read(0, 8)
         self.dialect = Dialect("<" if start[:2] == b"II" else ">", 43 in start[2:4])
@@ -158,8 +160,8 @@ class DirectoryReader:
     def _read(self, offset: int, size: int) -> bytes:
         if offset + size > self._size:
             raise ValueError("it ends early, or a tag points past its end")
-        self._room -= size
-        if self._room < 0:
+        self.used, self.end = self.used + size, max(self.end, offset + size)
+        if self.used > MOST_METADATA:
             raise ValueError(f"its tags take more than {MOST_METADATA:,} bytes")
         self._file.seek(offset)
         return self._file.read(size)
