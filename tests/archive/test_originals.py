@@ -208,7 +208,7 @@ def test_images_that_no_directory_points_to_are_kept(tmp_path):
 
 
 def test_a_spoiled_original_is_read_or_refused(tmp_path):
-    tifffile.imwrite(tmp_path / "a.tif", noise(2, 5, 6), compression="lzw", metadata=None)
+    tifffile.imwrite(tmp_path / "a.tif", noise(2, 5, 6), compression="zlib", metadata=None)
     tifffile.imwrite(tmp_path / "b.tif", noise(2, 5, 6), imagej=True, truncate=True)
     Image.fromarray(noise(5, 6)).save(tmp_path / "c.png", transparency=3)
     Image.fromarray(noise(8, 8, 3)).convert("CMYK").save(tmp_path / "d.jpg", exif=exif())
