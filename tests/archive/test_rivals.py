@@ -36,7 +36,7 @@ def test_an_archive_is_counted_whole(tmp_path):
 def test_large_sets_are_sampled_and_floats_are_not():
     stack = np.broadcast_to(np.arange(200, dtype=np.uint8)[:, None, None], (200, 3000, 4000))
     sample = sample_of(stack)
-    assert (sample.shape, sample[:, 0, 0].tolist()) == ((16, 192, 192), list(range(92, 108)))
+    assert (sample.shape, sample[:, 0, 0].tolist()) == ((12, 192, 192), list(range(94, 106)))
     assert sample_of(np.zeros((3, 4, 4))) is None
 
 

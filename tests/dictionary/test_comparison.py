@@ -8,7 +8,7 @@ from tests.dictionary.samples import saved, smooth
 
 @pytest.fixture(scope="module")
 def table():
-    return compare(smooth(), test=smooth(6, seed=1)).table.set_index(["method", "components"])
+    return compare(smooth(), test=smooth(6, seed=1), archive="none").table.set_index(["method", "components"])
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_all_components_give_back_the_training_set_only(table):
 
 
 def test_the_pictures_have_the_psnr_that_is_stated():
-    found = compare(smooth())
+    found = compare(smooth(), archive="none")
     for gallery in found.galleries.values():
         for example, picture, stated in zip(found.examples, gallery.rebuilt[1], gallery.psnr[1], strict=True):
             assert stated == pytest.approx(10 * np.log10(255**2 / np.square(picture - example.picture).mean()))
@@ -66,7 +66,7 @@ def test_like_names_stay_on_one_side_of_the_cut():
 def test_the_image_to_show_comes_first(tmp_path):
     folder = saved(tmp_path, smooth(12))
     for name in ("2.png", "2", folder / "2.png"):
-        assert compare(folder, show=str(name)).examples[0].name == "2.png"
+        assert compare(folder, show=str(name), archive="none").examples[0].name == "2.png"
     with pytest.raises(OptionError, match="--show"):
         compare(folder, show="12.png")
 
@@ -81,7 +81,7 @@ def test_sets_that_allow_no_comparison_are_refused(images, test):
 
 @pytest.mark.parametrize("name", ["london", "utrecht"])
 def test_on_faces_channels_gain_a_little_and_tensors_a_lot(data, name):
-    found = compare(data / "image-sets" / name)
+    found = compare(data / "image-sets" / name, archive="none")
     at_25 = found.table[found.table["components"] == 25].set_index("method")
     for column in ("psnr_train", "psnr_held_out"):
         assert 0 < at_25.at["channel", column] - at_25.at["vector", column] < 1

@@ -26,13 +26,13 @@ OURS = "eigenlens"
 RIVALS: dict[str, tuple[dict[str, Any], tuple[int, ...]]] = {
     "JPEG": ({"optimize": True, "subsampling": 0}, (10, 25, 50, 75, 90, 97)),
     "WebP": ({}, (10, 40, 70, 85, 95)),
-    "AVIF": ({"subsampling": "4:4:4", "speed": 6, "max_threads": 1}, (25, 50, 70, 90)),
+    "AVIF": ({"subsampling": "4:4:4", "speed": 6, "max_threads": 1}, (18, 42, 65, 86)),
 }
 """Pillow's settings for each format, with full colour where it can be had, and qualities that span 30 to 42 dB."""
 
 _TARGETS = (30, 34, 38, 42)
-_SAMPLE_PIXELS = 600_000  # AVIF takes about a second for these at each quality
-_SAMPLE_SIDE = 192  # so that the sample holds 16 images or more
+_SAMPLE_PIXELS = 450_000  # AVIF takes about half a second for these at each quality
+_SAMPLE_SIDE = 192  # so that the sample holds 12 images or more
 
 
 class Point(NamedTuple):

@@ -28,10 +28,13 @@ def comparison_figure(comparison: Comparison) -> Figure:
             axes.spines[["top", "right"]].set_visible(False)
             axes.grid(which="both", color="0.92")
         row[0].set_ylabel(chart.y_label)
-        if len(chart.curves) == 1:  # the codecs, whose legend takes the second plot's place
+        if comparison.file_sizes and len(chart.curves) == 1:  # the codecs, whose legend takes the second plot's place
             row[1].set_axis_off()
             row[1].legend(
-                handles=[Line2D([], [], **styles[codec]) for codec in CODEC_LOOKS], loc="center left", frameon=False
+                handles=[Line2D([], [], **styles[codec]) for codec in CODEC_LOOKS],
+                title=f"Real bytes for {comparison.file_sizes.sample}",
+                loc="center left",
+                frameon=False,
             )
     keys = [Line2D([], [], **styles[method]) for method in LOOKS]
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), frameon=False)
