@@ -1,14 +1,11 @@
 """Measure archives beside JPEG, WebP, AVIF and JPEG XL, print the tables, and draw the rate-distortion curves.
 
-    python benchmarks/archives.py DATA [sizes] [lossless] [curves] [speed] [large] [--sets NAME...] [--figure PATH]
+    python -m benchmarks.archives DATA [speed] [large] [sizes] [lossless] [curves] [--sets NAME...] [--figure PATH]
 
 DATA holds image-sets/ and scenes/pedestrians. Without a part's name, all parts run. `large` writes 2 GB of images.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
@@ -24,6 +21,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import eigenlens
+from benchmarks.timing import header, in_process, row
 from eigenlens.archive.rivals import RIVALS, Point, bytes_at, rival_point
 from eigenlens.frames import Array
 from eigenlens.threads import thread_map
@@ -51,35 +49,10 @@ STEPS = (-5, 0, 5)  # dB from a set's own quality
 SETTINGS = {"JPEG": {}, "WebP": {"method": 6}, "AVIF": {"speed": 3}}
 
 
-class Cost(NamedTuple):
-    """What a whole command took."""
-
-    seconds: float
-    cpu_seconds: float
-    gigabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s | {self.cpu_seconds:.1f} s | {self.gigabytes:.2f} GB"
-
-
-def table(*titles: str) -> None:
-    """Start a Markdown table."""
-    print(f"\n| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
-
-
-def cells(*values: object) -> None:
-    """Print one of its rows."""
-    print(f"| {' | '.join(map(str, values))} |", flush=True)
-
-
-def cost_of(*arguments: object) -> Cost:
-    """Run a command."""
-    start = perf_counter()
-    child = subprocess.Popen([sys.executable, "-m", "eigenlens", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    status, usage = os.wait4(child.pid, 0)[1:]
-    if status:
-        sys.exit(f"failed: {arguments}")
-    return Cost(perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)
+def cost_of(*arguments: object) -> str:
+    """Run a command, and return the cells for its time and its peak memory."""
+    run = in_process("-m", "eigenlens", *arguments)
+    return f"{run.seconds:.1f} s | {run.megabytes / 1e3:.2f} GB"
 
 
 def loaded(folder: Path) -> Array:
@@ -96,7 +69,7 @@ def archived(folder: Path, work: Path, effort: str, step: float = 0) -> Point:
 
 def sizes(folders: list[Path], work: Path) -> None:
     """Print each effort's size beside its target, having checked the archive against its originals."""
-    table("Set", "Effort", "kB", "At most", "PSNR", "Not in groups", "Compress", "Verify")
+    header("Set", "Effort", "kB", "At most", "PSNR", "Not in groups", "Compress", "Verify")
     for folder in folders:
         for effort in EFFORTS:
             start, point, middle = perf_counter(), archived(folder, work, effort), perf_counter()
@@ -105,16 +78,16 @@ def sizes(folders: list[Path], work: Path) -> None:
             parts = eigenlens.info(work / "a.eig").parts
             around = parts["names and metadata"] + parts["index and checksums"]
             target = getattr(CASES[folder.name], effort) or ""
-            cells(folder.name, effort, f"{point.bytes / 1e3:.1f}", target, f"{quality.psnr:.2f}", f"{around} B", *times)
+            row(folder.name, effort, f"{point.bytes / 1e3:.1f}", target, f"{quality.psnr:.2f}", f"{around} B", *times)
 
 
 def lossless(folders: list[Path], work: Path) -> None:
     """Print lossless sizes beside JPEG XL's."""
-    table("Set", "`--lossless`, kB", "JPEG XL at effort 7", "Ratio")
+    header("Set", "`--lossless`, kB", "JPEG XL at effort 7", "Ratio")
     for folder in folders:
         ours = eigenlens.compress(folder, work / "a.eig", lossless=True, force=True).size
         theirs = sum(len(imagecodecs.jpegxl_encode(image, lossless=True, effort=7)) for image in loaded(folder))
-        cells(folder.name, f"{ours / 1e3:.0f}", f"{theirs / 1e3:.0f}", f"{ours / theirs:.2f}")
+        row(folder.name, f"{ours / 1e3:.0f}", f"{theirs / 1e3:.0f}", f"{ours / theirs:.2f}")
 
 
 def peer_curves(images: Array, peak: float) -> dict[str, list[Point]]:
@@ -137,7 +110,7 @@ def curves(folders: list[Path], work: Path, picture: Path) -> None:
     """Draw a plot for each set, and print where each curve crosses the set's quality."""
     columns = min(len(folders), 3)
     figure = Figure(figsize=(5 * columns, 4 * -(-len(folders) // columns)), layout="constrained")
-    table("Set", "PSNR", "kB")
+    header("Set", "PSNR", "kB")
     for place, folder in enumerate(folders, 1):
         case, axes = CASES[folder.name], figure.add_subplot(-(-len(folders) // columns), columns, place)
         found = {f"eigenlens {effort}": [archived(folder, work, effort, step) for step in STEPS] for effort in EFFORTS}
@@ -147,7 +120,7 @@ def curves(folders: list[Path], work: Path, picture: Path) -> None:
         axes.set(title=folder.name, xlabel="kB", ylabel="PSNR (dB)", ylim=(case.psnr - 7, case.psnr + 7))
         axes.grid(which="both", color="0.92")
         axes.legend(frameon=False)
-        cells(
+        row(
             folder.name,
             case.psnr,
             ", ".join(f"{name} {bytes_at(own, case.psnr) / 1e3:.0f}" for name, own in found.items()),
@@ -167,7 +140,7 @@ def pillow_seconds(folder: Path, work: Path, kind: str, **settings: object) -> s
     for path in folder.iterdir():
         with Image.open(path) as image:
             image.save(work / "peer", kind, **settings)
-    return f"{perf_counter() - start:.1f} s | | "
+    return f"{perf_counter() - start:.1f} s | "
 
 
 def speed(data: Path, work: Path, count: int) -> None:
@@ -176,18 +149,16 @@ def speed(data: Path, work: Path, count: int) -> None:
     for place, frame in enumerate(pedestrians(data, count)):
         tifffile.imwrite(frames / f"{place:04}.tif", frame)
     archive, london = work / "a.eig", data / "image-sets/london"
-    table("Task", "Time", "CPU", "Peak memory")
-    cells(f"{count} frames: Pillow's WebP at quality 85", pillow_seconds(frames, work, "WEBP", quality=85))
+    header("Task", "Time", "Peak memory")
+    row(f"{count} frames: Pillow's WebP at quality 85", pillow_seconds(frames, work, "WEBP", quality=85))
     for quality in (["--psnr", 35], ["--psnr", 40], ["--lossless"]):
         label = " ".join(map(str, quality))
-        cells(f"`compress {label}`", cost_of("compress", frames, "-o", archive, "--force", *quality))
-        cells("`extract`", cost_of("extract", archive, "-o", work / "out", "--force"))
+        row(f"`compress {label}`", cost_of("compress", frames, "-o", archive, "--force", *quality))
+        row("`extract`", cost_of("extract", archive, "-o", work / "out", "--force"))
     avif = {"quality": 60, "speed": 3, "subsampling": "4:4:4", "max_threads": 1}
-    cells("london: Pillow's AVIF at speed 3", pillow_seconds(london, work, "AVIF", **avif))
-    cells(
-        "`compress --effort best`", cost_of("compress", london, "-o", archive, "--force", "--psnr=35", "--effort=best")
-    )
-    cells("`extract`", cost_of("extract", archive, "-o", work / "faces"))
+    row("london: Pillow's AVIF at speed 3", pillow_seconds(london, work, "AVIF", **avif))
+    row("`compress --effort best`", cost_of("compress", london, "-o", archive, "--force", "--psnr=35", "--effort=best"))
+    row("`extract`", cost_of("extract", archive, "-o", work / "faces"))
 
 
 def large(data: Path, work: Path, count: int) -> None:
@@ -197,11 +168,11 @@ def large(data: Path, work: Path, count: int) -> None:
     for place, frame in enumerate(pedestrians(data, count)):
         enlarged = np.asarray(Image.fromarray(frame).resize((4000, 3000)))
         tifffile.imwrite(frames / f"{place}.tif", enlarged.clip(0, 250) + rng.integers(0, 6, enlarged.shape, np.uint8))
-    table(f"{count} images of 12 megapixels", "Time", "CPU", "Peak memory")
-    cells("`compress --psnr 40`", cost_of("compress", frames, "-o", archive, "--psnr", 40))
+    header(f"{count} images of 12 megapixels", "Time", "Peak memory")
+    row("`compress --psnr 40`", cost_of("compress", frames, "-o", archive, "--psnr", 40))
     for place in sorted({0, count // 2, count - 1}):
-        cells(f"`extract` image {place}", cost_of("extract", archive, "-o", work / "one", f"{place}.tif"))
-    cells("`verify --against`", cost_of("verify", archive, "--against", frames))
+        row(f"`extract` image {place}", cost_of("extract", archive, "-o", work / "one", f"{place}.tif"))
+    row("`verify --against`", cost_of("verify", archive, "--against", frames))
 
 
 def main() -> None:
@@ -214,12 +185,12 @@ def main() -> None:
     parser.add_argument("--frames", type=int, help="how many to use for `speed` and `large`, in place of 200 and 56")
     given = parser.parse_args()
     folders = [given.data / "image-sets" / name for name in given.sets]
-    parts = {
+    parts = {  # commands first, since a child's peak memory starts from this process's
+        "speed": lambda work: speed(given.data, work, given.frames or 200),
+        "large": lambda work: large(given.data, work, given.frames or 56),
         "sizes": lambda work: sizes(folders, work),
         "lossless": lambda work: lossless(folders, work),
         "curves": lambda work: curves(folders, work, given.figure),
-        "speed": lambda work: speed(given.data, work, given.frames or 200),
-        "large": lambda work: large(given.data, work, given.frames or 56),
     }
     for name in given.parts or parts:
         with tempfile.TemporaryDirectory() as work:
