@@ -1,6 +1,7 @@
 """What the library raises and warns with. Each message is one line: the file, the cause and the way out."""
 
 import math
+import re
 import warnings
 from collections.abc import Hashable
 from dataclasses import MISSING, fields
@@ -10,6 +11,9 @@ from typing import Any
 
 class EigenlensError(Exception):
     """The base of every error that eigenlens raises on purpose."""
+
+    def __str__(self) -> str:
+        return re.sub(r"\s*\n\s*", " ", super().__str__())  # it may quote an array, or another library's message
 
 
 class InputError(EigenlensError, ValueError):

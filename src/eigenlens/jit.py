@@ -3,13 +3,17 @@
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
+from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.misc.appdirs import AppDirs
 
 from eigenlens.progress import Progress, notify
 
@@ -27,13 +31,16 @@ def kernel(function: F) -> F:
     numba checks only a kernel's own file before it trusts its cache. So the cache goes into a folder named after
     that file and all that it imports, and a change to a helper elsewhere is seen too.
     """
+    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     configured = numba.config.CACHE_DIR
-    root = Path(configured) if configured else _PACKAGE / "__pycache__"
-    numba.config.CACHE_DIR = str(root / f"kernels-{_fingerprint(Path(function.__code__.co_filename)):08x}")
-    try:
-        return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = configured
+    if root := _cache_root(configured):
+        numba.config.CACHE_DIR = str(root / f"kernels-{_fingerprint(Path(function.__code__.co_filename)):08x}")
+        try:
+            with suppress(RuntimeError):  # which is how numba says that it can write nowhere
+                compiled._cache = _OptionalCache(function)
+        finally:
+            numba.config.CACHE_DIR = configured
+    return compiled
 
 
 def helper(function: F) -> F:
@@ -44,6 +51,34 @@ def helper(function: F) -> F:
 def array_helper(function: F) -> F:
     """Compile a `helper` that makes or returns arrays, or calls one that does."""
     return numba.extending.register_jitable(_nrt=True, **_OPTIONS)(function)
+
+
+class _OptionalCache(FunctionCache):
+    """numba's cache, but one that is damaged or on a full disk costs only time."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except (OSError, EOFError, UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().save_overload(*arguments)
+
+
+@cache
+def _cache_root(configured: str) -> Path | None:
+    """Return the first folder that can be written: NUMBA_CACHE_DIR, the package's own, or the user's cache."""
+    usual = [_PACKAGE / "__pycache__", Path(AppDirs("eigenlens", appauthor=False).user_cache_dir)]
+    for root in [Path(configured), *usual] if configured else usual:
+        with suppress(OSError):
+            root.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=root).close()
+            return root
+    return None
 
 
 @cache

@@ -73,7 +73,7 @@ def test_damage_is_refused_or_harmless(path):
         (lambda header, arrays: header.update(version=2), "upgrade eigenlens"),
         (lambda header, arrays: header.update(format="other"), "no model"),
         (lambda header, arrays: arrays.update(mean=arrays["mean"] + 1), "mean is not as it was written"),
-        (lambda header, arrays: arrays.update(mean=np.array([print], object)), "pickle"),
+        (lambda header, arrays: arrays.update(mean=np.array([print], object)), "Python objects"),
         (lambda header, arrays: arrays.update(axes=arrays["axes"].reshape(1, 4, 6)), "don't fit together"),
     ],
 )

@@ -4,10 +4,10 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from eigenlens import InputError, OutputError
+from eigenlens import EigenlensWarning, InputError, OutputError
 from eigenlens.media import spool
 from eigenlens.media.imagesets import open_images
-from eigenlens.media.pictures import ArrayFrame
+from eigenlens.media.options import StretchOptions
 from tests.dictionary.samples import saved, smooth
 
 GREY = smooth(4, (14, 10))
@@ -63,11 +63,13 @@ def test_a_temporary_folder_that_cannot_take_the_images_is_named(tmp_path, monke
         open_images(list(GREY))
 
 
-def test_frames_keep_their_numbers_when_one_is_lost(tmp_path, monkeypatch):
-    frames = [ArrayFrame(index, 0, image) for index, image in zip((8, 9, 11, 12), GREY, strict=True)]
-    monkeypatch.setattr("eigenlens.media.members.open_frames", lambda *_: frames)
-    (tmp_path / "damaged.mp4").touch()
-    assert open_images(tmp_path / "damaged.mp4").names == ["08", "09", "11", "12"]
+def test_frames_keep_their_numbers_when_one_is_lost(tmp_path):
+    tifffile.imwrite(path := tmp_path / "damaged.tif", smooth(13, (14, 10)), compression="zlib")
+    with tifffile.TiffFile(path) as tiff:
+        start = tiff.pages[10].dataoffsets[0]
+    path.write_bytes(path.read_bytes()[:start] + bytes(8) + path.read_bytes()[start + 8 :])
+    with pytest.warns(EigenlensWarning, match="frame 10 of"):
+        assert open_images(path, options=StretchOptions(start=8)).names == ["08", "09", "11", "12"]
 
 
 def test_stacks_and_arrays_keep_their_depth(tmp_path):

@@ -86,7 +86,8 @@ def test_samples_that_are_not_numbers_are_mended_with_a_warning():
         (iter(STACK), "iterated more than once"),
         (np.zeros(7), "a picture must be numbers"),
         ([], "holds no frames"),
-        (["a.png"], "a picture must be numbers"),
+        (["a.png"], "a.png: there is no such file"),
+        ([[[1, 2], [3]]], "is no array of numbers"),
         ("no such file.mp4", "no such file or folder"),
     ],
 )

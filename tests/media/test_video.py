@@ -1,4 +1,6 @@
 import pickle
+import select
+import socket
 import struct
 from fractions import Fraction
 
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 
 from eigenlens import EigenlensWarning, InputError
+from eigenlens.media.options import StretchOptions, VideoOptions
 from eigenlens.media.sources import open_frames
 from eigenlens.media.stretch import Stretch
 from tests.scenes import Scene, wandering
@@ -123,3 +126,87 @@ def test_what_is_no_video_is_refused(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=name):
         open_frames(tmp_path / name)
+
+
+def encoded(path, pictures, codec="libx264", options=None, **settings):
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream(codec, 10, options or {"g": "4", "qp": "1"})
+        stream.height, stream.width = pictures[0].shape[:2]
+        for name, value in settings.items():
+            setattr(stream.codec_context, name, value)
+        for pixels in pictures:
+            picture = av.VideoFrame.from_ndarray(pixels, "rgb48le" if pixels.dtype == np.uint16 else "rgb24")
+            matrix = {1: "ITU709", 9: "BT2020"}.get(settings.get("colorspace"), "ITU601")
+            picture = picture.reformat(
+                format=stream.pix_fmt, dst_colorspace=matrix, dst_color_range=settings.get("color_range", 1)
+            )
+            file.mux(stream.encode(picture))
+        file.mux(stream.encode())
+    return path
+
+
+def flat(colour, count=1, size=(32, 48), dtype=np.uint8):
+    return np.full((count, *size, 3), colour, dtype)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "ts"])
+def test_one_frame_is_a_video(tmp_path, suffix):
+    source = open_frames(encoded(tmp_path / f"one.{suffix}", flat(90)), Stretch(timed=False))
+    assert [frame.index for frame in source.sample(8)] == [frame.index for frame in source] == [0]
+
+
+@pytest.mark.parametrize("settings", [{}, {"colorspace": 1}, {"color_range": 2}, {"colorspace": 9, "color_range": 2}])
+def test_colours_follow_the_streams_matrix_and_range(tmp_path, settings):
+    path = encoded(tmp_path / "red.mp4", flat((220, 40, 30)), **settings)
+    assert next(iter(open_frames(path))).pixels()[9, 9] == pytest.approx((220, 40, 30), abs=3)
+    assert next(iter(open_frames(path, VideoOptions(channel=0)))).planes().luma[9, 9] == pytest.approx(220, abs=3)
+
+
+@pytest.mark.parametrize(("transfer", "white"), [(16, 0.5807), (18, 0.75)])
+def test_hdr_video_shows_its_white_as_near_white(tmp_path, transfer, white):
+    tags = {"pix_fmt": "yuv420p10le", "colorspace": 9, "color_primaries": 9, "color_trc": transfer}
+    frame = next(iter(open_frames(encoded(tmp_path / "hdr.mov", flat(white * 65535, dtype=np.uint16), **tags))))
+    assert frame.pixels()[9, 9] / 65535 == pytest.approx([0.887] * 3, abs=0.01)
+    assert frame.planes().luma[9, 9] / 65535 == pytest.approx(0.887, abs=0.01)
+
+
+def joined(folder, *parts):
+    content = b"".join(encoded(folder / "part.ts", part).read_bytes() for part in parts)
+    (folder / "joined.ts").write_bytes(content)
+    return folder / "joined.ts"
+
+
+def test_recordings_that_were_joined_follow_each_other(tmp_path):
+    with pytest.warns(EigenlensWarning, match="clock starts again at frame 9"):
+        frames = list(open_frames(joined(tmp_path, flat(50, 9), flat(200, 6))))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(15) / 10)
+    assert [frame.pixels()[0, 0, 0] for frame in frames] == pytest.approx([50] * 9 + [200] * 6, abs=3)
+
+
+def test_a_change_of_size_names_the_options_that_read_each_part(tmp_path):
+    path = joined(tmp_path, flat(50, 10), flat(200, 30, (64, 96)))
+    for read in (list, lambda source: list(source.sample(2))):
+        with pytest.raises(InputError, match=r"48×32 to 96×64 at frame 10; .*--stop 10 or --start 10"):
+            read(open_frames(path, StretchOptions()))
+    assert [frame.pixels().shape for frame in open_frames(path, StretchOptions(stop=10))] == [(32, 48, 3)] * 10
+    assert [frame.pixels().shape for frame in open_frames(path, StretchOptions(start=10))] == [(64, 96, 3)] * 30
+
+
+PLAYLISTS = {
+    "list.m3u8": "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{0}\n#EXT-X-ENDLIST\n",
+    "list.mp4": "ffconcat version 1.0\nfile '{0}'\n",
+    "list.mpd": '<?xml version="1.0"?><MPD profiles="urn:mpeg:dash:profile:isoff-on-demand:2011" type="static"><Period>'
+    '<AdaptationSet mimeType="video/mp4"><Representation id="1"><BaseURL>{0}</BaseURL></Representation>'
+    "</AdaptationSet></Period></MPD>",
+}
+
+
+@pytest.mark.parametrize("name", PLAYLISTS)
+def test_a_playlist_opens_neither_the_network_nor_another_file(tmp_path, name):
+    encoded(tmp_path / "private.ts", flat(90, 5))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        for target in ("private.ts", f"http://127.0.0.1:{server.getsockname()[1]}/private.ts"):
+            (tmp_path / name).write_text(PLAYLISTS[name].format(target))
+            with pytest.raises(InputError, match=f"{name}: can't be read as a video"):
+                open_frames(tmp_path / name)
+        assert select.select([server], [], [], 0)[0] == []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, TypeAlias, get_args
 
-from eigenlens.errors import OptionError, check_choice, check_number, flag
+from eigenlens.errors import OptionError, check_choice, check_given, check_number, flag
 
 Method: TypeAlias = Literal["vector", "channel", "mpca", "trod", "umpca"]
 
@@ -55,7 +55,8 @@ class FitOptions:
     resize: str | None = None
 
     def __post_init__(self) -> None:
-        check_choice("method", self.method or "", get_args(Method))
+        check_given(self)
+        check_choice("method", self.method, get_args(Method))
         check_number("components", self.components, 1, 1e6, whole=True)
         check_number("variance", self.variance, 1e-6, 1)
         check_number("max_iter", self.max_iter, 0, 1000, whole=True)
@@ -92,7 +93,10 @@ class CompareOptions:
     resize: str | None = None
 
     def __post_init__(self) -> None:
-        check_number("holdout", self.holdout or 0, 0.01, 0.9)
+        check_given(self)
+        check_number("holdout", self.holdout, 0.01, 0.9)
+        if not isinstance(self.show, str | None):
+            raise OptionError(f"--show must be the name of an image, not {self.show!r}")
         check_number("peak", self.peak, 1e-30, 1e30)
         parse_size(self.resize)
 
@@ -112,9 +116,13 @@ def parse_ranks(ranks: str | Sequence[int | None] | None) -> tuple[int | None, .
     if ranks is None:
         return None
     entries = _entries(ranks)
-    if not all(entry in ("all", None) or (isinstance(entry, int) and entry > 0) for entry in entries):
+    if not entries or not all(map(_is_rank, entries)):
         raise OptionError(f"--ranks must be whole numbers from 1 or 'all', such as 25,20,all, not {ranks!r}")
     return tuple(entry if isinstance(entry, int) else None for entry in entries)
+
+
+def _is_rank(entry: object) -> bool:
+    return entry is None or (isinstance(entry, str) and entry == "all") or (isinstance(entry, int) and 0 < entry < 1e9)
 
 
 def _entries(value: object) -> list[object]:
@@ -122,4 +130,7 @@ def _entries(value: object) -> list[object]:
         words = re.split(_SEPARATOR, value.strip().lower())
         return [int(word) if re.fullmatch("[0-9]{1,9}", word) else word for word in words]
     entries = value if isinstance(value, Sequence) else [value]
-    return [int(entry) if isinstance(entry, Integral) else entry for entry in entries]
+    return [
+        str(entry) if isinstance(entry, bool) else int(entry) if isinstance(entry, Integral) else entry
+        for entry in entries
+    ]

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-import zipfile
+import math
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,9 @@ from eigenlens.dictionary.tensor import MPCA, TROD, UMPCA
 from eigenlens.dictionary.vector import ImagePCA
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
+from eigenlens.media.arrays import ArrayArchive
 from eigenlens.media.output import AnyPath, written_whole
+from eigenlens.media.paths import input_path
 from eigenlens.pca.basis import Basis
 from eigenlens.pca.principal import Principal, channels_of
 from eigenlens.pca.rank_one import Greedy, RankOnes, Uncorrelated
@@ -24,6 +27,8 @@ from eigenlens.pca.tucker import Tucker
 FORMAT = "eigenlens-model"
 VERSION = 1
 
+_FLOATS = ("float32", "float64")
+_LARGEST_IN_AXES = 1.001  # which are of unit length
 _KINDS: dict[str, tuple[Any, Any]] = {
     "pca": (ImagePCA, Principal),
     "mpca": (MPCA, Tucker),
@@ -55,19 +60,18 @@ def write_model(model: Dictionary[Any], path: Path) -> None:
 
 def load_model(path: AnyPath) -> Dictionary[Any]:
     """Read a model that `fit` or `save_model` wrote, in this or any earlier release, as a fitted estimator."""
+    archive = ArrayArchive(input_path(path))
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > Path(path).stat().st_size:
-                raise ValueError("it is compressed, or claims to hold more than its size")
-            header = json.loads(_member(archive, "header").item())
-            _check_version(path, header)
-            return _restored(header, {name: _verified(archive, name, sha) for name, sha in header["sha256"].items()})
-    except InputError:
+        if archive.unpacked_bytes > archive.path.stat().st_size:
+            raise ValueError("it is compressed, or claims to hold more than its size")
+        header = json.loads(archive["header"].item())
+        _check_version(path, header)
+        return _restored(header, {name: _verified(archive, name, sha) for name, sha in header["sha256"].items()})
+    except (InputError, MemoryError):
         raise
-    except OSError as error:
-        raise InputError(f"{path}: can't be read: {error.strerror or error}") from error
-    except Exception as error:  # zipfile, NumPy and json share no base class
-        raise InputError(f"{path}: is damaged, or is no model that `eigenlens fit` wrote: {error}") from error
+    except Exception as error:  # a header can be wrong in more ways than have a class in common
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"{path}: is damaged, or is no model that `eigenlens fit` wrote: {cause!s:.200}") from error
 
 
 def _arrays_of(basis: Any) -> dict[str, Array]:
@@ -80,14 +84,11 @@ def _digest(array: Array) -> str:
     return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> Array:
-    with archive.open(f"{name}.npy") as file:
-        return np.lib.format.read_array(file, allow_pickle=False)
-
-
-def _verified(archive: zipfile.ZipFile, name: str, digest: str) -> Array:
-    array = _member(archive, name)
-    if _digest(array) != digest or array.dtype.kind != "f" or not np.isfinite([array.min(), array.max()]).all():
+def _verified(archive: ArrayArchive, name: str, digest: str) -> Array:
+    array = archive[name]
+    largest = _LARGEST_IN_AXES if name.startswith(("axes", "factor")) else sys.float_info.max
+    sound = array.dtype.name in _FLOATS and -largest <= float(array.min()) <= float(array.max()) <= largest
+    if _digest(array) != digest or not sound:
         raise ValueError(f"{name} is not as it was written")
     return array
 
@@ -114,6 +115,12 @@ def _restored(header: dict[str, Any], arrays: dict[str, Array]) -> Dictionary[An
     model = estimator(**parameters)
     model._adopt(basis, float(header["retained_energy"]), np.dtype(header["dtype"]), samples)
     model.resize_ = parse_size(header["resize"])
+    if model.resize_ not in (None, mean.shape[1::-1]):
+        raise ValueError("it would resize images to another size than its own")
+    if not (1 <= samples < 2**63 and math.isfinite(model.retained_energy_) and model.dtype_.kind in "buif"):
+        raise ValueError("its header describes no set of images")
+    if isinstance(basis, RankOnes):
+        basis.decode(basis.encode(mean[None]))  # which fails if its tensors are not independent
     return model
 
 

@@ -1,4 +1,4 @@
-"""Files of named arrays: NumPy's .npz, read and written an array at a time, and MATLAB's .mat."""
+"""Files of named arrays: NumPy's .npz, read and written an array at a time, and .npy."""
 
 import math
 import weakref
@@ -13,6 +13,9 @@ from numpy.lib import format as npy
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.media.output import written_whole
+from eigenlens.media.paths import input_path
+
+_MOST_TEXT = 2**20  # bytes
 
 
 class ArrayArchive(Mapping[str, Array]):
@@ -20,7 +23,7 @@ class ArrayArchive(Mapping[str, Array]):
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with _reading(path, "is damaged, or is no .npz file"):
+        with _reading(input_path(path), "is damaged, or is no .npz file"):
             self._zip = zipfile.ZipFile(path)
         weakref.finalize(self, self._zip.close)
         self._members = {member.filename.removesuffix(".npy"): member for member in self._zip.infolist()}
@@ -42,6 +45,15 @@ class ArrayArchive(Mapping[str, Array]):
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return ArrayArchive, (self.path,)
 
+    def close(self) -> None:
+        """Close the file now, and not only when the archive is no longer used."""
+        self._zip.close()
+
+    @property
+    def unpacked_bytes(self) -> int:
+        """How many bytes the file says that its arrays have."""
+        return sum(member.file_size for member in self._members.values())
+
     def shape_of(self, key: str) -> tuple[int, ...]:
         """Return an array's shape without reading the array."""
         with self._opened(key) as file:
@@ -49,13 +61,20 @@ class ArrayArchive(Mapping[str, Array]):
             shape, _, dtype = read_header(file)
             if dtype.hasobject:
                 raise ValueError("it holds Python objects, which are never loaded; save it as plain numbers")
-            if file.tell() + math.prod(shape) * dtype.itemsize != self._members[key].file_size:
+            if dtype.kind not in "buifc" and math.prod(shape) * dtype.itemsize > _MOST_TEXT:
+                raise ValueError(f"it is no numbers, and past the limit of {_MOST_TEXT:,} bytes for text")
+            if (
+                min(shape, default=0) < 0
+                or file.tell() + math.prod(shape) * dtype.itemsize != self._members[key].file_size
+            ):
                 raise ValueError(f"its size is not that of its shape, {shape}")
             return shape
 
     @contextmanager
     def _opened(self, key: str) -> Iterator[IO[bytes]]:
         member = self._members[key]
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without bound
+            raise InputError(f"{self.path}: {key} is compressed in a way that NumPy never does; save it with np.savez")
         with _reading(self.path, f"{key} can't be read"), self._zip.open(member) as file:
             yield file
 
@@ -75,23 +94,13 @@ def mapped(path: Path) -> Array:
         return npy.open_memmap(path, "r")
 
 
-def read_matlab(path: Path) -> dict[str, Array]:
-    """Return the variables of a MATLAB file, with sparse matrices made dense."""
-    from scipy.io import matlab
-    from scipy.sparse import issparse
-
-    with _reading(path, "is damaged, or is no .mat file"), path.open("rb") as file:
-        variables = None if matlab.matfile_version(file)[0] == 2 else matlab.loadmat(file)
-    if variables is None:
-        raise InputError(f"{path}: is in MATLAB's HDF5 format, version 7.3; save it again with the option '-v7'")
-    return {name: value.toarray() if issparse(value) else value for name, value in variables.items()}
-
-
 @contextmanager
 def _reading(path: Path, trouble: str) -> Iterator[None]:
     try:
         yield
+    except MemoryError:
+        raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{path}: can't be read: {error.strerror}") from error
-    except Exception as error:  # zipfile, zlib, NumPy and SciPy share no base class
-        raise InputError(f"{path}: {trouble}: {error}") from error
+    except Exception as error:  # zipfile, zlib and NumPy share no base class
+        raise InputError(f"{path}: {trouble}: {error!s:.200}") from error

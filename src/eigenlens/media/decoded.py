@@ -9,8 +9,8 @@ import numpy as np
 from av.video.reformatter import ColorRange
 
 from eigenlens.frames import Array, Frame, Planes
-from eigenlens.media.pictures import half_size, planes_of
-from eigenlens.media.stills import upright
+from eigenlens.media.hdr import HDR_TRANSFERS, standard_range
+from eigenlens.media.pictures import half_size, planes_of, upright
 
 _PLANAR = {f"yuv{full}{layout}p" for full in ("", "j") for layout in ("420", "422", "444", "440", "411")}
 _LIMITED_STEP = 255 / 219
@@ -56,25 +56,34 @@ class DecodedFrame(Frame):
     time: float
     picture: av.VideoFrame
     display: Display
+    channel: int | None = None
 
     def pixels(self) -> Array:
         """Return the picture converted to grey or RGB."""
-        stored = self.picture.format
-        deep = stored.components[0].bits > 8
-        if len(stored.components) <= 2 and not stored.has_palette:
-            return self.display(self.picture.to_ndarray(format="gray16le" if deep else "gray"))
-        return self.display(self.picture.to_ndarray(format="rgb48le" if deep else "rgb24"))
+        picture, grey = self.picture, channels_in(self.picture) == 1
+        hdr = picture.color_trc in HDR_TRANSFERS
+        if hdr or picture.format.components[0].bits > 8:
+            samples = picture.to_ndarray(format="gray16le" if grey else "rgb48le")
+        else:
+            samples = picture.to_ndarray(format="gray" if grey else "rgb24")
+        samples = standard_range(samples, picture.color_trc, picture.color_primaries) if hdr else samples
+        return self.display(samples if grey or self.channel is None else samples[..., self.channel])
 
     def planes(self, colour: bool = True) -> Planes:
         """Return views of the decoder's own planes if they are 8-bit YUV, and else convert."""
         layout = self.picture.format.name
-        if layout not in _PLANAR:
+        if layout not in _PLANAR or self.channel is not None or self.picture.color_trc in HDR_TRANSFERS:
             return planes_of(self.pixels(), colour)
         stored = self.picture.planes
         luma = self.display(_view(stored[0]))
         chroma = tuple(half_size(self.display(_view(plane)), luma.shape) for plane in stored[1:]) if colour else ()
         full_range = layout.startswith("yuvj") or self.picture.color_range == ColorRange.JPEG
         return Planes(luma, chroma, 1.0 if full_range else _LIMITED_STEP)
+
+
+def channels_in(picture: av.VideoFrame) -> int:
+    """Return 1 for a grey picture and 3 for a coloured one."""
+    return 1 if len(picture.format.components) <= 2 and not picture.format.has_palette else 3
 
 
 def _view(plane: av.video.plane.VideoPlane) -> Array:

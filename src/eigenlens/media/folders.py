@@ -1,7 +1,11 @@
 """Writing a folder of images, whole or not at all, and never among the inputs."""
 
+import os
+import shutil
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,7 +15,7 @@ import tifffile
 
 from eigenlens.errors import OutputError
 from eigenlens.frames import Array
-from eigenlens.media.output import AnyPath, explained
+from eigenlens.media.output import AnyPath, explained, output_path
 from eigenlens.threads import thread_map
 
 _PNG_LEVEL = 1  # several times as fast as the default, for files about a tenth larger
@@ -19,7 +23,7 @@ _PNG_LEVEL = 1  # several times as fast as the default, for files about a tenth 
 
 def check_folder(path: AnyPath, *, force: bool, inputs: Iterable[Path]) -> Path:
     """Find out, before the long work, whether images may and can be written into the folder `path`."""
-    path = Path(path)
+    path = output_path(path, force)
     with explained(path):
         if path.exists() and not path.is_dir():
             raise OutputError(f"{path}: is a file; name a folder")
@@ -30,17 +34,17 @@ def check_folder(path: AnyPath, *, force: bool, inputs: Iterable[Path]) -> Path:
             raise OutputError(f"{path}: is not empty; choose another folder, or replace its files with --force")
         if not path.parent.is_dir():
             raise OutputError(f"{path}: there is no folder {path.parent}; make it first")
-        _draft_for(path).cleanup()
+        with _draft_for(path) as probe:
+            Path(probe, "probe").write_bytes(b"?")
     return path
 
 
 def write_images(folder: Path, names: Sequence[str], pictures: Iterable[Array], dtype: np.dtype[Any]) -> None:
     """Write pictures of the depth `dtype`: as PNG, rounded and clipped, if it allows, and otherwise as float TIFF."""
-    with explained(folder), _draft_for(folder) as hidden:
-        draft = Path(hidden, "images")
+    with written_folder(folder) as draft:
         as_png = dtype in (np.uint8, np.uint16)
 
-        def write(task: tuple[str, Array]) -> Path:
+        def write(task: tuple[str, Array]) -> None:
             name, picture = task
             plain = picture.shape[2:] in ((), (3,))
             path = draft / (name + (".png" if as_png and plain else ".tif"))
@@ -50,16 +54,47 @@ def write_images(folder: Path, names: Sequence[str], pictures: Iterable[Array], 
                 path.write_bytes(imagecodecs.png_encode(samples, level=_PNG_LEVEL))
             else:
                 tifffile.imwrite(path, samples, photometric="rgb" if picture.shape[2:] == (3,) else "minisblack")
-            return path
 
-        written = list(thread_map(write, zip(_stems(names), pictures, strict=True)))
+        list(thread_map(write, zip(_stems(names), pictures, strict=True)))
+
+
+@contextmanager
+def written_folder(folder: Path) -> Iterator[Path]:
+    """Give a hidden folder to write into. If the block succeeds, all its files go into `folder`, and else none."""
+    with explained(folder), _draft_for(folder) as hidden:
+        draft = Path(hidden, "new")
+        draft.mkdir()
+        yield draft
         if not folder.exists():
             draft.rename(folder)
             return
-        for path in written:
-            target = folder / path.relative_to(draft)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            path.replace(target)
+        with ThreadPoolExecutor(1) as aside:  # signals stop only the main thread, which waits here for this one
+            aside.submit(_merge, draft, folder).result()
+
+
+def _merge(draft: Path, folder: Path) -> None:
+    """Move a draft's files into a folder, and put everything back if one of them can't be moved."""
+    earlier = Path(tempfile.mkdtemp(prefix=".eigenlens-replaced-", dir=folder))
+    with ExitStack() as undo:
+        undo.callback(earlier.rmdir)
+        for number, (source, target) in enumerate(list(_moves(draft, folder))):
+            if os.path.lexists(target):
+                kept = target.rename(earlier / f"{number}-{target.name[-50:]}")
+                undo.callback(kept.rename, target)
+            undo.callback(source.rename(target).rename, source)
+        undo.pop_all()
+    shutil.rmtree(earlier)
+
+
+def _moves(draft: Path, folder: Path) -> Iterator[tuple[Path, Path]]:
+    for source in draft.iterdir():
+        target = folder / source.name
+        if target.is_dir() and source.is_dir():
+            yield from _moves(source, target)
+        elif target.is_dir() or (target.exists() and source.is_dir()):
+            raise OutputError(f"{target}: is in the way, as only a file can replace a file; move it")
+        else:
+            yield source, target
 
 
 def _draft_for(folder: Path) -> tempfile.TemporaryDirectory[str]:

@@ -11,9 +11,13 @@ import numpy as np
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.media.arrays import mapped
+from eigenlens.media.layers import check_flat
 from eigenlens.media.members import Member, array_members, file_members, input_files, paths_in, real_numbers
+from eigenlens.media.options import LayerOptions
 from eigenlens.media.output import AnyPath
+from eigenlens.media.pictures import as_rgb, looks_grey
 from eigenlens.media.spool import Spool
+from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, reported, silent
 
 Images: TypeAlias = AnyPath | Iterable[object]
@@ -34,24 +38,35 @@ class ImageSet:
 
 
 def open_images(
-    images: Images, size: Size | None = None, *, colour: bool = False, progress: Progress = silent
+    images: Images,
+    size: Size | None = None,
+    *,
+    colour: bool = False,
+    options: LayerOptions | None = None,
+    progress: Progress = silent,
 ) -> ImageSet:
     """Read folders, image files, a TIFF stack, a video, a .npy file, an array, or a sequence of arrays.
 
     Files make a grey set if all of them look grey and `colour` is not asked for, however each was saved.
+    A command's `options` say which of the images to read, and which of their layers.
     """
     files, given, prepare = input_files(images), paths_in(images), partial(_prepared, size)
     name = str(given[0]) if len(given) == 1 else "the images"
+    stretch = Stretch.of(options or LayerOptions())
     if len(files) == 1 and files[0].suffix.lower() == ".npy":
         images = mapped(files[0])
     elif files:
-        members = reported(file_members(files, prepare), progress, "reading", len(files) if len(files) > 1 else None)
-        return _gathered(name, members, colour)
+        members, count = file_members(name, files, stretch, prepare)
+        return _gathered(name, reported(members, progress, "reading", count), colour)
+    check_flat(name, stretch.layers)
     if isinstance(images, np.ndarray):
         real_numbers(name, images, least_axes=2)
-        if size is None and not np.ma.is_masked(images):
-            return ImageSet(name, _names(range(len(images))), images)
-    return _gathered(name, map(prepare, array_members(images)), None)
+        wanted = stretch.select(name, len(images))
+        if size is None and stretch.layers.channel is None and not np.ma.is_masked(images):
+            return ImageSet(
+                name, _names(wanted), images if len(wanted) == len(images) else images[wanted.start : wanted.stop]
+            )
+    return _gathered(name, map(prepare, array_members(name, images, stretch)), None)
 
 
 def resized(picture: Array, size: Size) -> Array:
@@ -92,9 +107,9 @@ def _gathered(name: str, members: Iterable[Member], colour: bool | None) -> Imag
         first, picture = first or member, member.pixels
         _check_alike(member, first, axes=None if colour is None else 2)
         if colour is not None:
-            if not colour and not _looks_grey(picture):
+            if not colour and not looks_grey(picture):
                 colour, spool = True, spool and _coloured(spool)
-            picture = _as_rgb(picture) if colour else np.atleast_3d(picture)[..., 0]
+            picture = as_rgb(picture) if colour else np.atleast_3d(picture)[..., 0]
         spool = spool or Spool(picture.shape, picture.dtype)
         spool.append(picture)
         labels.append(member.label)
@@ -108,7 +123,7 @@ def _check_alike(member: Member, first: Member, axes: int | None) -> None:
     if pixels.shape[:axes] != due.shape[:axes]:
         raise InputError(
             f"{member.name}: is {described(pixels.shape)}, but {first.name} is {described(due.shape)}; "
-            f"bring them to one size, as --resize WxH does"
+            f"bring them to one size, or fit with --resize WxH"
         )
     if pixels.dtype != due.dtype:
         raise InputError(
@@ -116,16 +131,8 @@ def _check_alike(member: Member, first: Member, axes: int | None) -> None:
         )
 
 
-def _looks_grey(picture: Array) -> bool:
-    return picture.ndim == 2 or all(np.array_equal(picture[..., 0], picture[..., other]) for other in (1, 2))
-
-
-def _as_rgb(picture: Array) -> Array:
-    return picture if picture.ndim == 3 else np.stack([picture] * 3, axis=-1)
-
-
 def _coloured(grey: Spool) -> Spool:
     stack, spool = grey.finished(), Spool((*grey.shape[1:], 3), grey.dtype)
     for place in range(grey.shape[0]):
-        spool.append(_as_rgb(stack[place : place + 1, :][0]))
+        spool.append(as_rgb(stack[place : place + 1, :][0]))
     return spool

@@ -1,21 +1,23 @@
 """Finding the members of an image set, and reading them one after another."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from os import PathLike
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
-import tifffile
+from typing import NamedTuple
 
 from eigenlens.errors import InputError
-from eigenlens.frames import Array
-from eigenlens.media.sequences import TiffStack
+from eigenlens.frames import Array, FrameSource
+from eigenlens.media.paths import input_path, is_image
+from eigenlens.media.paths import paths_in as paths_in
+from eigenlens.media.pictures import as_array, as_picture
+from eigenlens.media.sequences import PictureSequence
 from eigenlens.media.sources import open_frames
-from eigenlens.media.stills import IMAGE_SUFFIXES, TIFF_SUFFIXES, list_images, natural_key, read_image, reading_image
+from eigenlens.media.stills import list_images, natural_key, read_image
 from eigenlens.media.stretch import Stretch
 from eigenlens.threads import thread_map
+
+_JUNK = ("__MACOSX", "@eaDir")  # what unzipping and network drives leave among the images
 
 
 class Member(NamedTuple):
@@ -26,12 +28,6 @@ class Member(NamedTuple):
     pixels: Array
 
 
-def paths_in(images: object) -> list[Path]:
-    """Return the paths that were given, which are none unless `images` is a path or a list of them."""
-    given: Sequence[Any] = images if isinstance(images, list | tuple) else [images]
-    return list(map(Path, given)) if all(isinstance(path, str | PathLike) for path in given) else []
-
-
 def input_files(images: object) -> list[Path]:
     """Return the files that `images` stands for."""
     return [file for path in paths_in(images) for file in _files_at(path)]
@@ -39,16 +35,18 @@ def input_files(images: object) -> list[Path]:
 
 def _files_at(path: Path) -> list[Path]:
     """Return a file itself, or a folder's images, or, if it has none of its own, those in its subfolders."""
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        raise InputError(f"{path}: there is no such file or folder")
-    if not path.is_dir():
+    if not input_path(path).is_dir():
         return [path]
     found: list[Path] = []
     for folder, inner, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
         here = Path(folder).resolve()
-        onward = (name for name in inner if name[0] != "." and not here.is_relative_to((here / name).resolve()))
+        onward = (
+            name
+            for name in inner
+            if name[0] != "." and name not in _JUNK and not here.is_relative_to((here / name).resolve())
+        )
         inner[:] = sorted(onward, key=lambda name: natural_key(Path(name)))
-        if any(Path(name).suffix.lower() in IMAGE_SUFFIXES and name[0] != "." for name in names):
+        if any(is_image(Path(name)) for name in names):
             found += list_images(Path(folder))
             inner.clear()
     return found or list_images(path)
@@ -58,18 +56,21 @@ def _refuse_folder(error: OSError) -> None:
     raise InputError(f"{error.filename}: can't be read: {error.strerror}") from error
 
 
-def file_members(files: list[Path], prepare: Callable[[Member], Member]) -> Iterator[Member]:
-    """Read still images on all cores, or the frames of one stack or video, and `prepare` each."""
-    if len(files) == 1 and (files[0].suffix.lower() not in IMAGE_SUFFIXES - {".gif"} or _is_stack(files[0])):
-        return map(prepare, _frames(files[0]))
+def file_members(
+    name: str, files: list[Path], stretch: Stretch, prepare: Callable[[Member], Member]
+) -> tuple[Iterator[Member], int | None]:
+    """Read still images on all cores, or the frames of one stack or video, and `prepare` each. Tell their number."""
+    if len(files) == 1:
+        frames = open_frames(files[0], stretch)
+        if not (isinstance(frames, PictureSequence) and frames.length == 1):
+            return map(prepare, _frames(frames)), frames.count
 
     def read(task: tuple[str, Path]) -> Member:
         label, path = task
-        if _is_stack(path):
-            raise InputError(f"{path}: is a stack of images; give it alone, or save its pages as files")
-        return prepare(Member(label, str(path), read_image(path)))
+        return prepare(Member(label, str(path), read_image(path, stretch.layers)))
 
-    return thread_map(read, zip(_labels(files), files, strict=True))
+    wanted = stretch.select(name, len(files))
+    return thread_map(read, list(zip(_labels(files), files, strict=True))[wanted.start : wanted.stop]), len(wanted)
 
 
 def _labels(files: list[Path]) -> list[str]:
@@ -78,30 +79,24 @@ def _labels(files: list[Path]) -> list[str]:
     return [os.fsencode(path.relative_to(top).as_posix()).decode(errors="replace") for path in paths]
 
 
-def _is_stack(path: Path) -> bool:
-    if path.suffix.lower() not in TIFF_SUFFIXES:
-        return False
-    with reading_image(path), tifffile.TiffFile(path) as tiff:
-        return sum(series.size for series in tiff.series) >= 2 * tiff.pages.first.size  # thumbnails add less
-
-
-def _frames(path: Path) -> Iterator[Member]:
-    frames = open_frames(path, Stretch(timed=False))
-    if isinstance(frames, TiffStack):  # as frames, its pages would have their NaN filled in
+def _frames(frames: FrameSource) -> Iterator[Member]:
+    if isinstance(frames, PictureSequence):  # as frames, its pictures would have their NaN filled in
         numbered = frames.pictures_at(frames.wanted)
     else:
         numbered = ((frame.index, frame.pixels()) for frame in frames)
-    return (Member(index, f"frame {index} of {path}", pixels) for index, pixels in numbered)
+    return (Member(index, f"frame {index} of {frames.name}", pixels) for index, pixels in numbered)
 
 
-def array_members(images: object) -> Iterator[Member]:
+def array_members(name: str, images: object, stretch: Stretch) -> Iterator[Member]:
     """Go through arrays. Masked values become NaN, so that they are refused and not taken for data."""
-    if not isinstance(images, Iterable):
-        raise InputError(f"images must be paths or arrays, not {type(images).__name__}")
-    for place, image in enumerate(images):
-        name = f"image {place} (counting from 0)"
-        pixels = image.astype(np.float64).filled(np.nan) if np.ma.is_masked(image) else np.asarray(image)
-        yield Member(place, name, real_numbers(name, pixels, least_axes=1))
+    if isinstance(images, str) or not isinstance(images, Iterable):
+        raise InputError(f"images must be paths or arrays, not {images!r:.80}")
+    wanted = stretch.select(name, None)
+    for place, image in islice(enumerate(images), wanted.start, wanted.stop):
+        called = f"image {place} (counting from 0)"
+        pixels = real_numbers(called, as_array(called, image), least_axes=1)
+        channel = stretch.layers.channel
+        yield Member(place, called, pixels if channel is None else as_picture(called, pixels, channel))
 
 
 def real_numbers(name: str, array: Array, least_axes: int) -> Array:

@@ -4,28 +4,42 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
-import tifffile
 from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
 
-from eigenlens.errors import EigenlensError, InputError
+from eigenlens.errors import InputError
 from eigenlens.frames import Array
-from eigenlens.media.pictures import as_picture, check_size, white_of
+from eigenlens.media.hdr import HDR_TRANSFERS, standard_range
+from eigenlens.media.layers import UnclearError, check_flat
+from eigenlens.media.options import LayerOptions
+from eigenlens.media.paths import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from eigenlens.media.paths import TIFF_SUFFIXES as TIFF_SUFFIXES
+from eigenlens.media.paths import is_image
+from eigenlens.media.pictures import MAX_PIXELS, as_picture, check_size
+from eigenlens.media.pictures import reading_image as reading_image
+from eigenlens.media.pictures import upright as upright
+from eigenlens.media.tiffs import open_tiff
 
-TIFF_SUFFIXES = {".tif", ".tiff"}
-IMAGE_SUFFIXES = TIFF_SUFFIXES | {".avif", ".bmp", ".gif", ".jp2", ".jpeg", ".jpg", ".png", ".webp"}
-IMAGE_SUFFIXES |= {".pbm", ".pgm", ".pnm", ".ppm"}
-
+# Pillow picks a decoder by content, and some of its others start programs, such as Ghostscript.
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "TGA")
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")  # the further pictures in a phone's JPEG are previews and gain maps
+_PLAIN_MODES = {"1", "L", "LA", "RGB", "RGBA", "I;16", "I;16B", "F"}
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 _PNG_DEPTH_BYTE = 24
-_PLAIN_MODES = {"1", "L", "LA", "RGB", "RGBA", "I", "I;16", "I;16B", "F"}
+
+if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit would refuse a phone's 200 megapixels
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
 def list_images(folder: Path) -> list[Path]:
     """Return a folder's images in natural order, frame2 before frame10. Hidden and other files are passed over."""
-    try:
-        paths = [path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."]
+    try:  # a link that leads nowhere is kept, so that it is reported
+        paths = [path for path in folder.iterdir() if is_image(path) and (path.is_file() or not path.exists())]
     except OSError as error:
         raise InputError(f"{folder}: can't be read: {error.strerror}") from error
     if not paths:
@@ -39,57 +53,92 @@ def natural_key(path: Path) -> tuple[list[int | str], str]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
 
 
-def read_image(path: Path) -> Array:
-    """Return one image as ``(height, width)`` grey or ``(height, width, 3)`` RGB samples."""
-    with reading_image(path):
-        if path.suffix.lower() not in TIFF_SUFFIXES:
-            return _read_with_pillow(path)
-        with tifffile.TiffFile(path) as tiff:
-            page = tiff.pages.first
-            check_size(str(path), page.imagelength, page.imagewidth)
-            return shown_tiff(str(path), page, page.asarray())
+def read_image(path: Path, layers: LayerOptions | None = None) -> Array:
+    """Return one image as ``(height, width)`` grey or ``(height, width, 3)`` RGB samples.
+
+    A file of several pictures is refused, unless `layers` picks one.
+    """
+    name, layers, kind = str(path), layers or LayerOptions(), kind_of(path)
+    if kind == "tiff":
+        with open_tiff(path, layers, alone=True) as frames:
+            if len(frames) > 1:
+                raise UnclearError(
+                    f"{name}: is a stack of {len(frames):,} images; give it alone, or if they are planes in depth, "
+                    f"pick one with --plane or project them with --plane max"
+                )
+            return frames.picture(name, 0)
+    check_flat(name, layers)
+    if kind == "heic":
+        with reading_image(path):
+            return as_picture(name, _heic_samples(path), layers.channel)
+    with opened_image(path) as image:
+        if is_animated(image):
+            raise UnclearError(f"{name}: is an animation; give it alone, or save its frames as files")
+        return shown_image(name, image, _deep_samples(path, image), layers.channel)
+
+
+def kind_of(path: Path) -> str:
+    """Return "tiff", "heic" or "other" by a file's first bytes, since names often lie."""
+    with reading_image(path), path.open("rb") as file:
+        start = file.read(32)
+    if start.startswith(_TIFF_STARTS):
+        return "tiff"
+    return "heic" if start[4:].startswith(_HEIC_BRANDS) and b"avi" not in start else "other"
 
 
 @contextmanager
-def reading_image(path: Path) -> Iterator[None]:
-    """Turn whatever an image library raises on a bad file into an `InputError`."""
-    try:
-        yield
-    except EigenlensError:
-        raise
-    except Exception as error:  # the decoders share no base class
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: can't be read as an image: {cause}") from error
-
-
-def _read_with_pillow(path: Path) -> Array:
-    with Image.open(path) as image:
+def opened_image(path: Path) -> Iterator[ImageFile]:
+    """Open a file with Pillow, and check its size before any of it is decoded."""
+    with reading_image(path), Image.open(path, formats=_FORMATS) as image:
         check_size(str(path), image.height, image.width)
-        if image.format == "PNG" and (data := path.read_bytes())[_PNG_DEPTH_BYTE] == 16:
-            samples = imagecodecs.png_decode(data)  # Pillow would cut colour to 8 bits
-        elif image.mode in _PLAIN_MODES:
-            samples = np.asarray(image)
-        else:
-            samples = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-        return upright(as_picture(str(path), samples), image.getexif().get(ExifTags.Base.Orientation, 1))
+        yield image
 
 
-def shown_tiff(name: str, page: tifffile.TiffPage, samples: Array) -> Array:
-    """Apply a TIFF page's tags to samples stored under them."""
-    if page.axes.startswith("S"):
-        samples = np.moveaxis(samples, 0, -1)
-    if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
-        samples = (page.colormap.T >> 8).astype(np.uint8)[samples.astype(np.intp)]
-    elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
-        samples = ~samples if samples.dtype.kind in "bu" else -samples
-    elif page.photometric == tifffile.PHOTOMETRIC.SEPARATED:
-        paper = white_of(samples) - samples
-        samples = (paper[..., :3] * paper[..., 3:4] / white_of(samples)).astype(samples.dtype)
-    return upright(as_picture(name, samples), page.tags.valueof("Orientation", 1))
+def is_animated(image: Image.Image) -> bool:
+    """Return whether an image has frames that follow each other."""
+    return image.format in _ANIMATED and getattr(image, "is_animated", False)
 
 
-def upright(samples: Array, orientation: int) -> Array:
-    """Return a view of stored samples as shown under an EXIF orientation, from 1 to 8."""
-    if orientation in (5, 6, 7, 8):
-        samples = samples.swapaxes(0, 1)
-    return samples[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+def shown_image(name: str, image: Image.Image, samples: Array | None = None, channel: int | None = None) -> Array:
+    """Return what an image shows, from `samples` if they have been decoded another way."""
+    if samples is None and image.mode == "I":  # which is how Pillow holds 16-bit PGM
+        samples = np.asarray(image).astype(np.uint16)
+    elif samples is None and image.mode in _PLAIN_MODES and "transparency" not in image.info:
+        samples = np.asarray(image)
+    elif samples is None:
+        colours = "L" if image.mode in ("1", "L") else "RGB"
+        samples = np.asarray(image.convert(colours + "A" * image.has_transparency_data))
+    return upright(as_picture(name, samples, channel), _orientation(image))
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, ValueError):  # viewers show a picture whose EXIF is broken as it is stored
+        return 1
+
+
+def _deep_samples(path: Path, image: ImageFile) -> Array | None:
+    """Decode what has more than the 8 bits a colour that Pillow would keep."""
+    if image.format == "PNG" and (data := path.read_bytes())[_PNG_DEPTH_BYTE] == 16:
+        return imagecodecs.png_decode(data)
+    if image.format == "JPEG2000" and image.mode in ("RGB", "RGBA"):
+        return imagecodecs.jpeg2k_decode(path.read_bytes())
+    if image.format == "PPM" and image.mode == "RGB" and image.tile[0].codec_name == "ppm":
+        tile: Any = image.tile[0]
+        shape, start, white = (image.height, image.width, 3), tile.offset, tile.args[-1]
+        return np.fromfile(path, ">u2", np.prod(shape), offset=start).reshape(shape) if white > 255 else None
+    return None
+
+
+def _heic_samples(path: Path) -> Array:
+    """Decode the main picture. libheif turns it as the file says, which EXIF's orientation only repeats."""
+    import pillow_heif
+
+    image = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
+    check_size(str(path), *image.size[::-1])
+    samples, profile = np.array(image), image.info.get("nclx_profile") or {}
+    transfer = profile.get("transfer_characteristics")
+    if transfer in HDR_TRANSFERS and samples.dtype == np.uint16:
+        return standard_range(as_picture(str(path), samples), transfer, profile["color_primaries"])
+    return samples

@@ -5,12 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eigenlens.errors import InputError, OptionError
+from eigenlens.errors import InputError, OptionError, warn
 from eigenlens.frames import Array
 from eigenlens.media.options import LayerOptions, StretchOptions, VideoOptions
 
 _ENDLESS = 2**62
 _SLACK = 1e-6  # seconds; so that 0.1s is frame 3 at 30 frames a second, however either was rounded
+
+
+def warn_of_early_end(name: str, count: int) -> None:
+    """Say that a file breaks off after `count` frames."""
+    warn(f"{name}: ends early, after {count} frames; the recording or the copy was cut short")
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,12 @@ class Stretch:
             return InputError(f"{name}: holds no frames")
         asked = self.asked_as or f"--start {self.start}"
         return OptionError(f"{asked} is past the end of {name}, which has {count} frame{'s' * (count != 1)}")
+
+    def around(self, frame: int) -> str:
+        """Return the advice for a source that changes at this frame."""
+        if self.asked_as:
+            return "choose frames on one side of it"
+        return f"read one part at a time, with --stop {frame} or --start {frame}"
 
     def time_of(self, index: int, times: Array | None = None) -> float:
         """Return the time of a frame, or NaN."""

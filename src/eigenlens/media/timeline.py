@@ -5,6 +5,7 @@ Passing over packets by this table stands in for seeking, which can land elsewhe
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import av
@@ -26,31 +27,59 @@ class Part(NamedTuple):
     packets: range
 
 
-def packets_of(stream: av.VideoStream) -> Iterator[Packet]:
-    """Yield a stream's packets, as far as the file can be read."""
+def packets_of(stream: av.VideoStream, breaks: list[Exception] | None = None) -> Iterator[Packet]:
+    """Yield a stream's packets as far as the file can be read, and note in `breaks` what stopped that early."""
     try:
         yield from (packet for packet in stream.container.demux(stream) if packet.size)  # type: ignore[attr-defined]
-    except av.FFmpegError:
-        return  # the file breaks off; its declared length tells the user so
+    except av.FFmpegError as error:
+        if breaks is not None:
+            breaks.append(error)
+
+
+def _carried_on(stamps: Array, key: Array) -> tuple[Array, Array]:
+    """Return stamps that go on rising where recordings were joined and the clock starts again, and those places."""
+    joins = 1 + np.flatnonzero(key[1:] & (stamps[1:] < stamps[:-1]))  # no frame before a key frame is shown after it
+    shifts = np.zeros_like(stamps)
+    for start, join in pairwise([0, *joins.tolist()]):
+        before = np.unique(stamps[start:join])
+        shifts[join] = before[-1] - stamps[join] + (np.median(np.diff(before)) if len(before) > 1 else 1)
+    return stamps + shifts.cumsum(), joins
+
+
+def _declared_end(stream: av.VideoStream) -> float | None:
+    """Return where a Matroska stream says that it ends. The whole file's length will do if there is no sound."""
+    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        return float(np.dot([float(part) for part in tag.groups()], (3600, 60, 1)))
+    file: Any = stream.container
+    return (
+        file.duration / av.time_base
+        if "matroska" in file.format.name and len(file.streams) == 1 and file.duration
+        else None
+    )
 
 
 class Timeline:
     """For each frame in the order shown: its stamp, its time, and its place among the packets."""
 
     def __init__(self, stream: av.VideoStream) -> None:
-        packets = [(p.pts or 0, p.pts is not None, p.is_keyframe, p.is_discard, p.size) for p in packets_of(stream)]
-        stamps, stamped, key, hidden, sizes = np.array(packets, np.int64).reshape(-1, 5).T
+        breaks: list[Exception] = []
+        rows = (
+            (p.pts or 0, p.pts is not None, p.is_keyframe, p.is_discard, p.size) for p in packets_of(stream, breaks)
+        )
+        stamps, stamped, key, hidden, sizes = np.fromiter(rows, np.dtype((np.int64, 5))).T
         container = stream.container.format
         timed = stamped.any() and av.format.Flags.no_timestamps not in av.format.Flags(container.flags)
         shown = np.flatnonzero((hidden == 0) & (stamped | (not timed)))  # those with no stamp are second fields
+        stamps[shown], joins = _carried_on(stamps[shown], key[shown] & timed)
+        self.joins: list[int] = joins.tolist()
         self.places = shown[np.argsort(stamps[shown], kind="stable")] if timed else shown
         self.stamps, self.keys = stamps[self.places], np.flatnonzero(key[self.places])
         self.times: Array | None = (self.stamps - self.stamps[:1]) * float(stream.time_base or 0) if timed else None
         # AVI stamps packets in the order stored, which with B-frames need not be the order shown.
         reordered = container.name == "avi" and stream.codec_context.has_b_frames
-        self.stamps_tell_order = bool(timed and not reordered and np.diff(self.stamps).all())
+        self.stamps_tell_order = bool(timed and not reordered and not self.joins and np.diff(self.stamps).all())
         self._bytes_before = np.r_[0, sizes.cumsum()]
-        self.cut_short = self._falls_short_of(stream)
+        self.cut_short = bool(breaks) or self._falls_short_of(stream)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -85,8 +114,7 @@ class Timeline:
     def _falls_short_of(self, stream: av.VideoStream) -> bool:
         if self.times is None or len(self) < 2:
             return False
-        if declared := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):  # Matroska's tag
-            end = np.dot([float(part) for part in declared.groups()], (3600, 60, 1))
+        if end := _declared_end(stream):
             return bool(end - self.stamps[-1] * float(stream.time_base or 0) > 3 * np.diff(self.times).max())
         if stream.container.format.name == "avi":  # it counts each repeated frame, which has a stamp and no packet
             return bool(stream.frames > self.stamps[-1] - self.stamps[0] + 2 + np.diff(self.stamps).max())

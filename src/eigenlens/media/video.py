@@ -1,12 +1,13 @@
 """Streaming a video file's frames with their true numbers and times."""
 
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import av
 import numpy as np
@@ -14,17 +15,16 @@ from av.video.frame import PictureType
 
 from eigenlens.errors import InputError, warn
 from eigenlens.frames import Frame, FrameSource, evenly
-from eigenlens.media.decoded import DecodedFrame, Display
+from eigenlens.media.decoded import DecodedFrame, Display, channels_in
+from eigenlens.media.layers import chosen
 from eigenlens.media.pictures import check_size
-from eigenlens.media.stretch import Stretch
+from eigenlens.media.streams import open_stream
+from eigenlens.media.stretch import Stretch, warn_of_early_end
 from eigenlens.media.timeline import Packet, Part, Timeline, packets_of
 from eigenlens.threads import cores, thread_map
 
 T = TypeVar("T")
 
-_TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a video
-# Before version 19, PyAV refuses a file whose title is not UTF-8 unless it is told otherwise.
-_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _ENOUGH_KEYS = 0.6  # of the samples asked for; with fewer key frames than this, other frames are decoded too
 
 
@@ -33,23 +33,35 @@ class VideoFile(FrameSource):
 
     def __init__(self, path: Path, stretch: Stretch) -> None:
         self.path, self.name, self.stretch = path, str(path), stretch
-        with self._opened() as stream:
+        with open_stream(self.path) as stream:
             check_size(self.name, stream.codec_context.height, stream.codec_context.width)
             self.timeline, pixel_aspect = Timeline(stream), stream.sample_aspect_ratio
-        with self._opened() as stream:
+        with open_stream(self.path) as stream:
             first = next(filter(None, _decoded(stream, packets_of(stream))), None)
         if first is None or not self.timeline:
             raise InputError(f"{self.name}: holds no frame that can be decoded")
-        self.size, self.display = (first.width, first.height), Display.of(first, pixel_aspect)
+        self.size, self.display = _size_of(first), Display.of(first, pixel_aspect)
+        check_size(self.name, first.height, round(first.width * self.display.stretch))
+        chosen(self.name, "channel", stretch.layers.channel or 0, channels_in(first))
         self.wanted = stretch.select(self.name, len(self.timeline), self.timeline.times)
+        self._distrust_false_keys()
+        if key := self.timeline.part(self.wanted).key:  # the size may have changed by then
+            self.size = next(map(_size_of, self._key_pictures([key])), self.size)
+        self._warn_of_flaws(first)
+
+    def _warn_of_flaws(self, first: av.VideoFrame) -> None:
         if self.timeline.cut_short:
-            warn(f"{self.name}: ends early, after {len(self.timeline)} frames; the recording or the copy was cut short")
+            warn_of_early_end(self.name, len(self.timeline))
         if first.interlaced_frame:
             warn(f"{self.name}: is interlaced, so moving objects look combed; deinterlace it for the best result")
-        if self.timeline.times is None and stretch.timed:
-            outcome = f"come from --fps {stretch.fps:g}" if stretch.fps else "are left empty; give --fps"
+        fps, timed, joins = self.stretch.fps, self.stretch.timed, self.timeline.joins
+        if timed and self.timeline.times is None:
+            outcome = f"come from --fps {fps:g}" if fps else "are left empty; give --fps"
             warn(f"{self.name}: has no timestamps, so times {outcome}")
-        self._distrust_false_keys()
+        if timed and joins and not fps:
+            warn(
+                f"{self.name}: its clock starts again at frame {joins[0]}; the parts are taken to follow with no pause"
+            )
 
     @property
     def count(self) -> int:
@@ -83,10 +95,10 @@ class VideoFile(FrameSource):
 
         with ExitStack() as stack:
             for _ in range(cores()):
-                decoder = stack.enter_context(self._opened(threads=1))
+                decoder = stack.enter_context(open_stream(self.path, threads=1))
                 _prime(decoder, next(packets_of(decoder)))
                 decoders.put(decoder)
-            jobs = _with_packets(parts, packets_of(stack.enter_context(self._opened())))
+            jobs = _with_packets(parts, packets_of(stack.enter_context(open_stream(self.path))))
             for results in stack.enter_context(closing(thread_map(work_on, jobs))):
                 yield from results
 
@@ -97,8 +109,8 @@ class VideoFile(FrameSource):
             indices = [keys[place] for place in evenly(len(keys), most)]
             if pictures := self._key_pictures(indices):
                 return map(self._frame, indices, pictures)
-        chosen = {self.wanted[place] for place in evenly(self.count, most)}
-        return self.in_parts(lambda frames: (frame for frame in frames if frame.index in chosen))
+        picked = {self.wanted[place] for place in evenly(self.count, most)}
+        return self.in_parts(lambda frames: (frame for frame in frames if frame.index in picked))
 
     def _key_pictures(self, indices: list[int]) -> list[av.VideoFrame]:
         """Return the pictures of these key frames, or none unless each really stands alone."""
@@ -129,49 +141,49 @@ class VideoFile(FrameSource):
             warn(
                 f"{self.name}: is damaged; {len(missing)} of its frames can't be decoded, from frame {min(missing)} on"
             )
-        elif damaged and not missing:
+        elif damaged and not missing and not self.timeline.joins:  # a join looks like lost packets
             warn(f"{self.name}: is damaged, so some frames may be wrong")
 
     def _frame(self, index: int, picture: av.VideoFrame) -> Frame:
-        if (picture.width, picture.height) != self.size:
-            raise InputError(
-                f"{self.name}: changes size from {self.size[0]}×{self.size[1]} to {picture.width}×{picture.height} "
-                f"by frame {index}; save each part as a file of its own"
-            )
-        return DecodedFrame(index, self.stretch.time_of(index, self.timeline.times), picture, self.display)
+        if _size_of(picture) != self.size:
+            raise self._change_of_size(index, picture)
+        time = self.stretch.time_of(index, self.timeline.times)
+        return DecodedFrame(index, time, picture, self.display, self.stretch.layers.channel)
+
+    def _change_of_size(self, index: int, picture: av.VideoFrame) -> InputError:
+        """Name the key frame at which the size changed, which may be long before it was noticed."""
+        keys = [key for key in self.timeline.keys.tolist() if self.wanted.start < key < index]
+        place = bisect(keys, False, key=lambda key: list(map(_size_of, self._key_pictures([key]))) != [self.size])
+        first = [*keys, index][place]
+        return InputError(
+            f"{self.name}: changes size from {self.size[0]}×{self.size[1]} to {picture.width}×{picture.height} "
+            f"at frame {first}; {self.stretch.around(first)}"
+        )
 
     def _pictures_at(self, places: Sequence[int]) -> Iterator[av.VideoFrame | None]:
         """Decode the packets at these rising places."""
-        with self._opened() as stream:
+        with open_stream(self.path) as stream:
 
-            def chosen() -> Iterator[Packet]:
+            def needed() -> Iterator[Packet]:
                 for place, packet in enumerate(islice(packets_of(stream), places[-1] + 1)):
                     if place in places:
                         yield packet
                     elif place == 0:
                         _prime(stream, packet)
 
-            yield from _decoded(stream, chosen())
+            yield from _decoded(stream, needed())
 
-    @contextmanager
-    def _opened(self, threads: int = 0) -> Iterator[av.VideoStream]:
-        try:
-            # The prefix and the list keep a name from being taken for a URL, and a playlist from opening one.
-            container = av.open(f"file:{self.path}", options={"protocol_whitelist": "file"}, **_LENIENT)
-        except (av.FFmpegError, OSError) as error:
-            raise InputError(f"{self.name}: can't be read as a video: {error.strerror}") from error
-        with container:
-            stream = container.streams.best("video")
-            if not isinstance(stream, av.VideoStream) or stream.codec_context is None or stream.name in _TEXT_CODECS:
-                raise InputError(f"{self.name}: holds no video that can be decoded")
-            stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
-            yield stream
+
+def _size_of(picture: av.VideoFrame) -> tuple[int, int]:
+    return picture.width, picture.height
 
 
 def _decoded(stream: av.VideoStream, packets: Iterable[Packet]) -> Iterator[av.VideoFrame | None]:
     """Decode packets, then drain the decoder. None stands for a packet that is damaged."""
     for packet in chain(packets, [None]):
         try:
+            if packet is not None and packet.is_corrupt:  # the decoder would paper over what is missing
+                yield None
             yield from stream.codec_context.decode(packet)
         except av.FFmpegError:
             yield None

@@ -112,7 +112,7 @@ def parse_point(at: object) -> tuple[float, float]:
     """Return the x and y of text such as ``"120,80"``, or of a pair of numbers."""
     if isinstance(at, str) and (found := _POINT.fullmatch(at)):
         return float(found[1]), float(found[2])
-    pair = list(at) if isinstance(at, Iterable) else []
-    if len(pair) != 2 or not all(isinstance(value, Real) for value in pair):
+    pair = list(at) if isinstance(at, Iterable) and getattr(at, "ndim", 1) == 1 else []
+    if len(pair) != 2 or not all(isinstance(value, Real) and -1e9 < value < 1e9 for value in pair):  # type: ignore[operator]
         raise OptionError(f"--at must be a pixel's x and y, such as 120,80, not {at!r}")
     return float(pair[0]), float(pair[1])

@@ -11,15 +11,16 @@ import numpy as np
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.media.arrays import ArrayArchive
-from eigenlens.media.pictures import check_size
+from eigenlens.media.pictures import MAX_SAMPLES, as_array, check_size
 from eigenlens.sensing.blocks import grid_of
 from eigenlens.sensing.options import MAX_BLOCK
 
 FORMAT = "eigenlens-measurements"
 VERSION = 1
 
-_NUMBERED = re.compile(r"(y|phi)_(\d+)")
+_NUMBERED = re.compile(r"(y|phi)_(\d{1,99})")
 _MOST_SMALL = 2**16  # numbers in an array that describes the others
+_LARGEST = 1e15  # in size; recovery squares such numbers in float32
 
 
 def key_of(kind: str, frame: int) -> str:
@@ -80,6 +81,9 @@ class Measurements:
     def __len__(self) -> int:
         return self.shape[0]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_shared_matrix": None}
+
     def __repr__(self) -> str:
         return f"<Measurements of {self.shape} in blocks of {self.block}, at a mean rate of {self.rate:.3f}>"
 
@@ -137,6 +141,8 @@ class Measurements:
             raise self._fault(matrix, f"has the shape {rows}, but a block of {self.block} calls for {size} columns")
         if rows[0] > MAX_BLOCK**2:
             raise self._fault(matrix, f"has {rows[0]:,} rows, past the limit of {MAX_BLOCK**2:,}")
+        if math.prod(found) > MAX_SAMPLES:
+            raise self._fault(key, f"has the shape {found}, past the limit of {MAX_SAMPLES:,} numbers")
         if count > rows[0]:
             raise self._fault(key, f"has {count} measurements of each block, but {matrix} has only {rows[0]} rows")
         return count
@@ -155,12 +161,14 @@ class Measurements:
             self.dtype = np.dtype(header["dtype"]) if header else None
             self.fps = float(header["fps"]) if header.get("fps") else None
             self.start = int(header.get("start", 0))
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise self._fault("header", f"is damaged: {error}") from error
+        except Exception as error:  # json, NumPy and the conversions share no base class
+            raise self._fault("header", f"is damaged: {error!s:.200}") from error
         if newer:
             raise InputError(
                 f"{self.name}: has format version {header['version']}, newer than {VERSION}; upgrade eigenlens"
             )
+        if not (0 <= self.start < 10**14 and 1e-6 <= (self.fps or 1) <= 1e9):
+            raise self._fault("header", f"is damaged: no video has the start {self.start} and the fps {self.fps}")
 
     def _order(self) -> str:
         order = self._text("order").upper() if "order" in self.arrays else "C"
@@ -192,14 +200,18 @@ class Measurements:
     def _shape_of(self, key: str) -> tuple[int, ...]:
         if key not in self.arrays:
             raise self._fault(key, "is missing; measurements need shape, block, phi, and y_000000 and so on")
-        return self.arrays.shape_of(key) if isinstance(self.arrays, ArrayArchive) else np.shape(self.arrays[key])
+        if isinstance(self.arrays, ArrayArchive):
+            return self.arrays.shape_of(key)
+        return as_array(f"{self.name}: {key}", self.arrays[key]).shape
 
     def _numbers(self, key: str) -> Array:
-        array = np.asarray(self.arrays[key])
+        array = as_array(f"{self.name}: {key}", self.arrays[key])
         if array.dtype.kind not in "buif":
             raise self._fault(key, f"must hold real numbers, not {array.dtype}")
         if not np.isfinite(array).all():
             raise self._fault(key, "holds NaN or infinity")
+        if max(-float(array.min(initial=0)), float(array.max(initial=0))) > _LARGEST:
+            raise self._fault(key, f"holds numbers past the limit of ±{_LARGEST:g}")
         return array.astype(np.float64)
 
     def _fault(self, key: str, cause: str) -> InputError:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from eigenlens.errors import OptionError, check_choice, check_number
+from eigenlens.errors import OptionError, check_choice, check_given, check_number
 from eigenlens.media.options import VideoOptions
 
 Rows: TypeAlias = Literal["gaussian", "binary"]
@@ -96,6 +96,7 @@ class RecoverOptions:
     peak: float | None = None
 
     def __post_init__(self) -> None:
+        check_given(self)
         check_choice("method", self.method, get_args(Method))
         check_number("noise", self.noise, 0, 1e30)
         check_number("fps", self.fps, 1e-6, 1e9)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from eigenlens.errors import InputError
-from eigenlens.media.arrays import ArrayArchive, read_matlab
+from eigenlens.media.arrays import ArrayArchive
+from eigenlens.media.matlab import read_matlab
 from eigenlens.media.output import AnyPath
 from eigenlens.sensing.measurements import Measurements
 
