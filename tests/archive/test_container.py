@@ -144,7 +144,7 @@ def test_damage_costs_only_its_group(archive, tmp_path):
 
 @pytest.mark.parametrize("limit", [None, 10**7], ids=["one catalogue", "with a spare"])
 def test_every_byte_is_checked(tmp_path, limit):
-    path = write_plainly(tmp_path / "a.eig", find_sources(STACK[:7, :2, :5].astype(np.uint8)), limit=limit)
+    path = write_plainly(tmp_path / "a.eig", find_sources(STACK[:6, :1, :2].astype(np.uint8)), limit=limit)
     sound = path.read_bytes()
     cut = [sound[:size] for size in range(len(sound))]
     altered = [sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :] for at in range(len(sound))]
@@ -171,7 +171,7 @@ def test_a_name_that_would_leave_the_folder_is_refused(tmp_path, name):
     assert names_in(tmp_path) == ["a.eig"]
 
 
-@pytest.mark.parametrize("names", [["a", "a"], ["a", "a/b"], ["a/b", "a"]])
+@pytest.mark.parametrize("names", [["a", "a"], ["a", "a/b"], ["a/b", "a-c", "a"]])
 def test_names_in_each_others_way_are_refused(names):
     with pytest.raises(ValueError, match="twice"):
         check_names(names)

@@ -28,11 +28,11 @@ def noise(*shape, dtype=np.uint8, top=None):
 
 def returned(path):
     """Write a file back, and check that archiving the result would give the same samples and metadata."""
-    sources = pickle.loads(pickle.dumps(find_sources(path)))
+    sources = find_sources(path)
     (original,) = sources.originals
     out = path.parent / "out" / OutputNames([original]).of_files[0]
     out.parent.mkdir(exist_ok=True)
-    write_original(out, original.contents, sources.read)
+    write_original(out, original.contents, pickle.loads(pickle.dumps(sources)).read)
     again = find_sources(out)
     assert again.originals[0].contents.header == original.contents.header
     assert all(np.array_equal(again.read(place), sources.read(place)) for place in range(len(sources.forms)))
@@ -288,12 +288,13 @@ def test_folders_are_walked_in_natural_order_and_the_rest_is_listed(tmp_path):
 
 
 def test_converted_names_never_collide(tmp_path):
-    for name in ["a.jpg", "A.png", "a.webp", "a.jpg.png", "b.jpg", "b.bmp"]:
+    for name in ["a.jpg", "A.png", "a.webp", "a.jpg.png", "b.jpg", "b.bmp", "c.jpg", "c.png/d.png"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         Image.new("RGB", (3, 2)).save(tmp_path / name)
     originals = find_sources(tmp_path).originals
     assert dict(zip((name for name, _ in originals), OutputNames(originals).of_files, strict=True)) == {
         **{"A.png": "A.png", "a.jpg.png": "a.jpg.png", "a.jpg": "a.jpg-2.png", "a.webp": "a.webp.png"},
-        **{"b.bmp": "b.png", "b.jpg": "b.jpg.png"},
+        **{"b.bmp": "b.png", "b.jpg": "b.jpg.png", "c.jpg": "c.jpg.png", "c.png/d.png": "c.png/d.png"},
     }
 
 

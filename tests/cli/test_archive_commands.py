@@ -144,6 +144,25 @@ def test_a_failure_leaves_an_earlier_archive_alone(folder, run):
     assert names_in(".") == ["in", "set.eig"]
 
 
+def test_an_interruption_or_a_full_disk_leaves_no_part_of_a_file(folder, run):
+    def interrupt(stage, done, total):
+        if stage == "coding":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        eigenlens.compress("in", "other.eig", lossless=True, progress=interrupt)
+    run("compress in -o set.eig --lossless")
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        told = [run("compress in -o other.eig --lossless", 1), run("extract set.eig -o out", 1)]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert all("can't be written" in text for text in told)
+    assert (names_in("."), names_in("out")) == (["in", "out", "set.eig"], [])
+
+
 def test_names_that_are_no_text_return_and_are_shown_safely(folder, run):
     name = os.fsdecode(b"caf\xe9 \x1b[2J.png")
     Path("in/frame0.png").rename(folder / name)

@@ -2,10 +2,10 @@
 
 import re
 import sys
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import PurePosixPath, PureWindowsPath
 
 from eigenlens.archive.originals.base import MOST_IMAGES, Kind, Original
@@ -21,18 +21,15 @@ _SUFFIXES = {Kind.PNG: ".png", Kind.TIFF: ".tif", Kind.VERBATIM: ".tif"}
 
 def check_names(names: Sequence[str]) -> None:
     """Raise `ValueError` unless each name stays inside its folder, and none is in the way of another."""
-    folders: set[str] = set()
     for name in names:
         parts = name.split("/")
         climbs = not {"", ".", ".."}.isdisjoint(parts) or ("\\" in name and ".." in PureWindowsPath(name).parts)
         rooted = re.match(r"\\|[A-Za-z]:[/\\]", name) or (sys.platform == "win32" and ":" in name)
         if climbs or rooted or "\0" in name or len(_encoded(name)) > LONGEST_NAME:
             raise ValueError(f"the name {name[:200]!r} is no safe path inside a folder")
-        folders.update("/".join(parts[:depth]) for depth in range(1, len(parts)))
-    for name in names:
-        if name in folders:
-            raise ValueError(f"the name {name[:200]!r} is used twice")
-        folders.add(name)
+    for name, after in pairwise(sorted(f"{name}/" for name in names)):
+        if after.startswith(name):
+            raise ValueError(f"the name {name[:-1][:200]!r} is used twice")
 
 
 def names_to_bytes(names: Sequence[str]) -> bytes:
@@ -116,7 +113,7 @@ class OutputNames:
     def __init__(self, originals: Sequence[Original]) -> None:
         self._originals = originals
         self._taken = {name.casefold() for name, contents in originals if not contents.converted}
-        self._taken |= {str(folder).casefold() for name, _ in originals for folder in PurePosixPath(name).parents}
+        self._sorted = sorted(name.casefold() for name, _ in originals)
         self.of_files = [
             self._unused(name, "", _SUFFIXES[contents.kind]) if contents.converted else name
             for name, contents in originals
@@ -131,8 +128,13 @@ class OutputNames:
     def _unused(self, name: str, mark: str, suffix: str) -> str:
         """Turn a.jpg into a.png, or else a.jpg.png, or else a.jpg-2.png."""
         found, count = name.removesuffix(PurePosixPath(name).suffix) + mark + suffix, 0
-        while found.casefold() in self._taken:
+        while found.casefold() in self._taken or self._is_folder(found):
             count += 1
             found = name + mark + (f"-{count}" if count > 1 else "") + suffix
         self._taken.add(found.casefold())
         return found
+
+    def _is_folder(self, name: str) -> bool:
+        start = f"{name.casefold()}/"
+        place = bisect_left(self._sorted, start)
+        return place < len(self._sorted) and self._sorted[place].startswith(start)

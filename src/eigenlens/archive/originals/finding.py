@@ -48,6 +48,9 @@ class Sources:
     _readers: list[tuple[str, Reader]] = field(default_factory=list)
     _stamps: list[tuple[int, int]] = field(default_factory=list)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {"forms": self.forms, "_readers": self._readers}  # a worker needs no metadata
+
     @cached_property
     def forms(self) -> Sequence[Form]:
         """The form of each image."""
