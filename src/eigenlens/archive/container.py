@@ -210,7 +210,7 @@ def _parse(path: Path, file_size: int, front: bytes) -> tuple[Container, bool]:
     """Return what a catalogue says, and whether it has a spare."""
     fields = Fields(front[_OPENING.size : -_WORD.size])
     mode, target, peak, squared, worst, source_bytes, has_spare = _TERMS.unpack(fields.take(_TERMS.size))
-    if mode >= len(MODES) or not (0 < peak < 2**32 and 0 <= squared < math.inf and 0 <= target < 2**63):
+    if mode >= len(MODES) or not (2**-32 < peak < 2**32 and 0 <= squared < math.inf and 0 <= target < 2**63):
         raise ValueError("its promise makes no sense")
     terms = Terms(MODES[mode], target, peak, squared, worst, int.from_bytes(source_bytes, "little"))
     left, originals = fields.left, read_originals(fields)
