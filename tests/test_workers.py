@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from eigenlens.dask_link import ClusterError
 from eigenlens.errors import EigenlensWarning, OptionError, check_number, warn
 from eigenlens.threads import thread_map
-from eigenlens.workers import ClusterError, open_workers
+from eigenlens.workers import open_workers
 
 
 @pytest.mark.parametrize("most", [None, 1, 2])

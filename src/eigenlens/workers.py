@@ -5,7 +5,7 @@ import socket
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -13,8 +13,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, Union
 
-from eigenlens.errors import EigenlensError, EigenlensWarning, OptionError, warn
-from eigenlens.extras import import_extra
+from eigenlens.dask_link import Link, connected, lost_work
+from eigenlens.errors import EigenlensWarning, OptionError, warn
 from eigenlens.threads import bounded_map, cores, thread_map
 
 if TYPE_CHECKING:
@@ -25,15 +25,9 @@ R = TypeVar("R")
 Cluster: TypeAlias = Union[str, "Client", Executor, None]
 """A Dask scheduler's address, a Dask client, any executor, or None for this machine's threads."""
 
-_CONNECT_SECONDS = 3
-_JOIN_SECONDS = 30  # for the first worker, which may have been started a moment ago
 _TASKS_A_SLOT = 2  # one running and one on its way, so that no worker waits for the network
 
 _heard: ContextVar[list[str]] = ContextVar("heard")
-
-
-class ClusterError(EigenlensError):
-    """A cluster can't be reached, or has lost work for good."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +63,8 @@ LOCAL = Workers()
 
 @dataclass(frozen=True, kw_only=True)
 class _Remote(Workers):
-    executor: Executor
+    submit: Callable[[Any], Future[Any]]
     slots: Callable[[], int]
-    losses: tuple[type[BaseException], ...] = ()
-    """What the executor raises when it has given up on a task."""
 
     @property
     def remote(self) -> bool:
@@ -85,21 +77,15 @@ class _Remote(Workers):
     def map(self, function: Callable[[T], R], items: Iterable[T], most: int | None = None) -> Generator[R, None, None]:
         # Each task is one opaque callable: Dask would search plain arguments for its own keys and graphs.
         tasks = (_Task(function, item, _process()) for item in items)
-        outcomes = bounded_map(
-            self.executor.submit, tasks, lambda: min(_TASKS_A_SLOT * self.count, most or sys.maxsize)
-        )
-        lost: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError, *self.losses)
+        outcomes = bounded_map(self.submit, tasks, lambda: min(_TASKS_A_SLOT * self.count, most or sys.maxsize))
         try:
             with closing(outcomes):
                 for result, messages in outcomes:
                     for message in messages:
                         warn(message)
                     yield result
-        except lost as error:
-            raise ClusterError(
-                f"the cluster lost work for good ({type(error).__name__}); "
-                "see that its scheduler is running and that its workers have enough memory"
-            ) from error
+        except (BrokenExecutor, CancelledError) as error:
+            raise lost_work(error) from error
 
 
 @dataclass(frozen=True)
@@ -156,42 +142,18 @@ def open_workers(cluster: Cluster = None, *, one_at_a_time: bool = False) -> Ite
     if cluster is None:
         yield Workers(one_at_a_time)
     elif isinstance(cluster, str) and cluster.strip():
-        with _connected(cluster.strip()) as client:
+        with connected(cluster.strip()) as client:
             yield _on_dask(client)
     elif dask and isinstance(cluster, dask.Client | dask.cfexecutor.ClientExecutor):
         yield _on_dask(getattr(cluster, "_client", cluster))
     elif isinstance(cluster, Executor):
-        yield _Remote(executor=cluster, slots=partial(getattr, cluster, "_max_workers", cores()))
+        yield _Remote(submit=cluster.submit, slots=partial(getattr, cluster, "_max_workers", cores()))
     else:
         raise OptionError(
             f"--cluster must be a Dask scheduler's address, a Dask client or an executor, not {cluster!r}"
         )
 
 
-@contextmanager
-def _connected(address: str) -> Iterator[Any]:
-    dask = import_extra("distributed", "cluster", "--cluster")
-    try:
-        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (ValueError, OverflowError) as error:
-        raise OptionError(f"--cluster must be an address such as tcp://HOST:8786, not {address!r}") from error
-    except OSError as error:
-        raise ClusterError(f"no Dask scheduler answers at {address}; start one with `dask scheduler`") from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_JOIN_SECONDS)
-        except TimeoutError as error:
-            raise ClusterError(f"the scheduler at {address} has no workers; run `dask worker {address}`") from error
-        yield client
-
-
 def _on_dask(client: Any) -> Workers:
-    from distributed import KilledWorker
-    from distributed.comm.core import CommClosedError
-
-    def slots() -> int:  # asked again as the work goes on, so that workers that join late are fed too
-        return sum(client.nthreads().values())
-
-    if client.status != "running":
-        raise ClusterError(f"the Dask client is {client.status}; pass one that is connected")
-    return _Remote(executor=client.get_executor(pure=False), slots=slots, losses=(KilledWorker, CommClosedError))
+    link = Link(client)
+    return _Remote(submit=link.submit, slots=link.slots)
