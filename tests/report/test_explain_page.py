@@ -272,6 +272,18 @@ def test_dropped_pictures_of_any_polarity_give_their_shape(visit, tmp_path):
     assert (check_shape(shape) != truth).all()
 
 
+def test_one_thing_is_picked_from_a_busy_picture(visit, tmp_path):
+    shape, picture = visit("shape"), np.full((360, 480), 220, np.uint8)
+    picture[:30], picture[100:140, 0:200], picture[140:160, 0:200], picture[100:300, 400:] = 20, 20, 80, 20
+    Image.fromarray(picture).save(tmp_path / "busy.png")
+    shape.drop(tmp_path / "busy.png")
+    shape.take("Pick")
+    shape.drag((50, 120))
+    assert check_shape(shape).sum() == 200 * 40
+    shape.drag((50, 120), (110, 120))
+    assert check_shape(shape).sum() == 200 * 60
+
+
 def test_a_large_turned_photograph_is_measured_in_its_own_pixels(visit, page, tmp_path):
     shape, upright = visit("shape"), wedge(60, 190, "L", scale=8)
     noise = np.random.default_rng(0).integers(0, 30, upright.size, np.uint8)

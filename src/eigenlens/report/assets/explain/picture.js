@@ -1,4 +1,4 @@
-// Finding the shape in a picture: whatever differs clearly from its ground.
+// Finding a shape in a picture: whatever differs clearly from its ground, or a patch of one colour.
 const MOST_SIDE = 1200; // pixels; a larger picture is reduced, so that painting on it stays quick
 const CUT_OUT = 0.1; // the share of transparent pixels from which they are the ground, and not just rounded corners
 const FAINTEST = 8; // levels of 255; less is the noise of a blank picture
@@ -20,6 +20,26 @@ function shapeIn(pixels) {
   const contrast = contrastOf(pixels);
   const threshold = Math.max(otsu(contrast), FAINTEST);
   return contrast.map((level) => level > threshold);
+}
+
+// Returns 1 for each pixel that is joined to the one at x, y by colours within `tolerance` levels of its own.
+function patchAt({ data: bytes, width, height }, [x, y], tolerance) {
+  const [patch, seed] = [new Uint8Array(width * height), y * width + x];
+  const apart = (at, channel) => Math.abs(bytes[4 * at + channel] - bytes[4 * seed + channel]);
+  const waiting = [];
+  const reach = (at) => {
+    if (patch[at] || Math.max(apart(at, 0), apart(at, 1), apart(at, 2), apart(at, 3)) > tolerance) return;
+    patch[at] = 1;
+    waiting.push(at);
+  };
+  for (reach(seed); waiting.length; ) {
+    const at = waiting.pop();
+    if (at % width) reach(at - 1);
+    if ((at + 1) % width) reach(at + 1);
+    if (at >= width) reach(at - width);
+    if (at + width < patch.length) reach(at + width);
+  }
+  return patch;
 }
 
 function contrastOf(pixels) {

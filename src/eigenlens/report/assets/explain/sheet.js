@@ -5,6 +5,11 @@ class Sheet {
     Object.assign(this, { width, height, span, mask });
   }
 
+  // Returns the sheet's own pixel that is nearest to a point.
+  pixelAt(point) {
+    return [this.width, this.height].map((side, axis) => clamp(Math.floor((point[axis] + 0.5) / this.span), 0, side - 1));
+  }
+
   // Puts in or takes out the pixels that `draw` at least half covers, given a pen in the picture's coordinates.
   stamp(draw, inside) {
     const { width, height, span, mask } = this;
@@ -33,11 +38,17 @@ class Sheet {
     return momentsOf(runs);
   }
 
+  // Returns the shape as an opaque black on transparent.
+  pixels() {
+    const pixels = new ImageData(this.width, this.height);
+    for (let at = 0; at < this.mask.length; at++) pixels.data[4 * at + 3] = 255 * this.mask[at];
+    return pixels;
+  }
+
   showOn(canvas, fillStyle) {
-    const { width, height, mask } = this;
-    const [pen, pixels] = [Object.assign(canvas, { width, height }).getContext("2d"), new ImageData(width, height)];
-    for (let at = 0; at < mask.length; at++) pixels.data[4 * at + 3] = 255 * mask[at];
-    pen.putImageData(pixels, 0, 0);
+    const { width, height } = this;
+    const pen = Object.assign(canvas, { width, height }).getContext("2d");
+    pen.putImageData(this.pixels(), 0, 0);
     Object.assign(pen, { fillStyle, globalCompositeOperation: "source-in" }).fillRect(0, 0, width, height);
   }
 }

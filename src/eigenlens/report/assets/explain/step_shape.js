@@ -3,7 +3,8 @@ const step = element("shape");
 const board = new Board(step, 1);
 const [photo, paint, chooser] = [".photo", ".mask", "[type=file]"].map((selector) => step.querySelector(selector));
 const BRUSH = 30; // its width, in the board's units
-let sheet;
+const TOLERANCE = 40; // levels of 255 that a pick takes for one colour, before it is dragged wider
+let sheet, picture;
 
 function verdict(weight, { length, width, axis, round }) {
   if (!weight) return "There is no shape to measure. Paint one, or drop in a picture.";
@@ -40,12 +41,13 @@ function show() {
 }
 
 // Fits a sheet into the middle of the board, over the picture that it came from.
-function use(fresh = new Sheet(BOARD_WIDTH, BOARD_HEIGHT), pixels = new ImageData(1, 1)) {
-  sheet = fresh;
+function use(fresh = new Sheet(BOARD_WIDTH, BOARD_HEIGHT), pixels = undefined) {
+  [sheet, picture] = [fresh, pixels];
   const [width, height] = [sheet.width * sheet.span, sheet.height * sheet.span];
   board.unit = Math.min(BOARD_WIDTH / width, BOARD_HEIGHT / height);
   board.origin = plus([BOARD_WIDTH / 2, BOARD_HEIGHT / 2], [width - 1, height - 1], -board.unit / 2);
-  Object.assign(photo, { width: pixels.width, height: pixels.height }).getContext("2d").putImageData(pixels, 0, 0);
+  Object.assign(photo, { width: sheet.width, height: sheet.height });
+  if (picture) photo.getContext("2d").putImageData(picture, 0, 0);
   show();
 }
 
@@ -69,6 +71,18 @@ function lasso(start) {
     show();
   };
 }
+
+function pick(start) {
+  const pixels = picture ?? sheet.pixels();
+  const widen = (point) => {
+    sheet.mask = patchAt(pixels, sheet.pixelAt(start), TOLERANCE + (distance(point, start) * board.unit) / 2);
+    show();
+  };
+  widen(start);
+  return widen;
+}
+
+const tools = { Paint: (point) => brush(point, 1), Erase: (point) => brush(point, 0), Lasso: lasso, Pick: pick };
 
 async function open(file) {
   if (!file) return;
@@ -95,7 +109,7 @@ chooser.addEventListener("change", () => {
   open(chooser.files[0]);
   chooser.value = ""; // so that the same file can be opened again
 });
-onPen(board, (point) => (toolOf(step) === "Lasso" ? lasso(point) : brush(point, Number(toolOf(step) === "Paint"))));
+onPen(board, (point) => tools[toolOf(step)](point));
 onButton(step, "clear", use);
 onButton(step, "open", () => chooser.click());
 onButton(step, "swap", () => {
