@@ -96,6 +96,8 @@ def test_the_report_on_a_video(page, visit, video, tmp_path):
     visit(tmp_path / "r.html")
     assert page.inner_text("h1").endswith(HOSTILE)
     assert page.locator(".plot .scatterlayer .trace").count() == 9
+    fills = page.locator("#distortion .js-fill").evaluate_all("(all) => all.map((band) => band.style.fill)")
+    assert set(fills) == {page.locator(".brand").evaluate("(brand) => getComputedStyle(brand).color")}
     assert f"{found.study.table.same_best[26]:.1%}" in page.inner_text(".used")
     page.press("#example", "End")
     assert page.input_value("#example") == f"Frame 3, {found.psnr[3]:.1f} dB"

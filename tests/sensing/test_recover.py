@@ -12,6 +12,7 @@ from eigenlens.pca.shrinkage import denoised
 from eigenlens.pca.similarity import ssim
 from eigenlens.sensing.blocks import to_blocks
 from eigenlens.sensing.scene import survey
+from tests.pages import checked
 from tests.sensing.recovery_clips import camera, decibels, panning
 
 METHODS = ["spl", "mh", "fast", "best"]
@@ -126,14 +127,12 @@ def test_foreman(data, method, least):
 def test_the_report_works_by_keyboard(page, tmp_path, width):
     measure(panning(), output=tmp_path / "<b>.npz")
     table = recover(tmp_path / "<b>.npz", reference=panning(), report=tmp_path / "page.html").table
-    trouble = []
-    page.on("console", trouble.append)
-    page.on("pageerror", trouble.append)
-    page.set_viewport_size({"width": width, "height": 800})
-    page.goto((tmp_path / "page.html").as_uri())
-    page.press("#frame", "ArrowRight")
-    assert page.inner_text("h1") == "Recovery of <b>.npz"
-    assert page.inner_text("#caption").startswith(f"Frame 1: {table.psnr[1]:.2f} dB")
-    assert page.locator(".scatterlayer .point").count() == 18
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert not trouble
+    with checked(page, tmp_path / "page.html", width):
+        page.press("#frame", "ArrowRight")
+        assert page.inner_text("h1") == "Recovery of <b>.npz"
+        assert page.inner_text("#caption").startswith(f"Frame 1: {table.psnr[1]:.2f} dB")
+        assert page.locator(".scatterlayer .point").count() == 18
+        page.locator("#psnr .point").last.hover(force=True)
+        page.wait_for_selector("#psnr .hovertext")
+        page.locator("#psnr .point").last.click(force=True)
+        page.wait_for_selector("#caption:has-text('frame 8')")

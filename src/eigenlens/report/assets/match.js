@@ -30,7 +30,7 @@ function plot(id, title, yLabel, traces) {
 
 function drawCharts() {
   const { same_best, loss_db, least, low, median, high, most, bound_low, bound_high } = data.study;
-  const shaded = (opacity) => [{ line: { width: 0 } }, { fill: "tonexty", fillcolor: colour("accent") + opacity }];
+  const shaded = (opacity) => [{ line: { width: 0 } }, { fill: "tonexty", fillcolor: colour("accent", opacity) }];
   plot("same", "Same best match as in pixels", "% of blocks", [curve(same_best.map((share) => 100 * share), "%")]);
   plot("loss", "Prediction lost", "PSNR below matching in pixels (dB)", [curve(loss_db, "dB")]);
   plot("distortion", "", "Projected over true distance", [

@@ -19,13 +19,13 @@ function withTheme(draw) {
   draw();
 }
 
-// Returns a colour of page.css, such as "accent", as "rgb(…)" in the present theme.
-function colour(name) {
+// Returns a colour of page.css, such as "accent", as "rgba(…)" in the present theme.
+function colour(name, opacity = 1) {
   const probe = document.body.appendChild(document.createElement("i"));
   probe.style.color = `var(--${name})`;
   const { color } = getComputedStyle(probe);
   probe.remove();
-  return color;
+  return `rgba(${color.match(/\d+/g).slice(0, 3)},${opacity})`;
 }
 
 // Draws a Plotly chart in the pages' look. `layout` adds to that look, as do its `xaxis` and `yaxis`.
