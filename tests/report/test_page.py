@@ -36,4 +36,5 @@ def test_the_recovery_page_with_a_long_name(page, tmp_path, scored):
     video, path = np.asarray(panning(3, (32, 48), (0, 1))), tmp_path / f"{'long' * 30}.npz"
     measure(video, output=path)
     recover(path, reference=video if scored else None, report=tmp_path / "page.html")
+    assert ((tmp_path / "page.html").stat().st_size > 1e6) == scored  # Plotly is there only for charts
     check_page(page, tmp_path / "page.html")
