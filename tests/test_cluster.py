@@ -11,6 +11,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -22,6 +23,7 @@ from eigenlens.errors import EigenlensWarning, InputError, warn
 from eigenlens.progress import silent
 from eigenlens.workers import open_workers
 from tests.dictionary.samples import saved, smooth
+from tests.scenes import Scene, wandering
 from tests.sensing.recovery_clips import panning
 
 distributed = pytest.importorskip("distributed")
@@ -99,7 +101,23 @@ def recover(cluster, progress):
     return [eigenlens.recover("m.npz", cluster=cluster, progress=progress).frames]
 
 
-JOBS = [fit, recover]
+def track(cluster, progress):
+    videos = [f"{seed}.mp4" for seed in range(5)]
+    for seed, video in enumerate(videos):
+        Scene(wandering(2, 30, seed=seed)).write(video)
+    outcomes = eigenlens.track(videos, output="tables", force=True, cluster=cluster, progress=progress)
+    return [pd.read_csv(outcome.outputs["output"]).to_numpy(float) for outcome in outcomes]
+
+
+def compress(cluster, progress):
+    for side in range(40, 46) if not Path("mixed").exists() else ():
+        saved(Path("mixed", str(side)), smooth(6, (side, side, 3)))
+    eigenlens.compress("mixed", "set.eig", psnr=35, force=True, cluster=cluster, progress=progress)
+    archive = eigenlens.open_archive("set.eig")
+    return [archive[place] for place in range(36)]
+
+
+JOBS = [fit, recover, track, compress]
 
 
 def assert_same(found, due):
@@ -137,7 +155,7 @@ def test_warnings_and_errors_come_back_from_workers(cluster):
     assert [path.name for path in Path().iterdir()] == ["faces"]
 
 
-def test_the_commands_take_an_address(cluster, capsys):
+def test_fit_and_recover_take_an_address(cluster, capsys):
     saved(Path("faces"), smooth())
     eigenlens.measure(panning(), output="m.npz")
     assert main(["fit", "faces", "-o", "model.npz", "--cluster", cluster.address, "--json"]) == 0

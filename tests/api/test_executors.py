@@ -11,7 +11,11 @@ from PIL import Image
 
 import eigenlens
 from eigenlens.errors import InputError
+from eigenlens.media.options import StretchOptions
+from eigenlens.media.shards import shared_images
 from eigenlens.pca import passes, principal
+from eigenlens.progress import silent
+from eigenlens.workers import open_workers
 from tests.dictionary.samples import saved, smooth
 from tests.scenes import Scene, wandering
 from tests.sensing.recovery_clips import panning
@@ -94,3 +98,17 @@ def test_recovery_from_a_file_and_from_memory(pool, method, frames):
     due = eigenlens.recover(measured, method=method).frames
     for given in (measured, "m.npz"):
         assert_array_equal(eigenlens.recover(given, method=method, cluster=pool).frames, due)
+
+
+@pytest.mark.parametrize("given", ["set", "stack.tif", "set.npy"])
+@pytest.mark.parametrize("options", [{"start": 3, "stop": 12}, {"channel": 1, "start": 14}])
+def test_workers_read_the_stretch_and_channel_asked_for(pool, tmp_path, given, options):
+    saved(tmp_path / "set", images := smooth(16))
+    tifffile.imwrite("stack.tif", images, photometric="rgb")
+    np.save("set.npy", images)
+    due = images[options["start"] : options.get("stop"), ..., options.get("channel", slice(None))]
+    with open_workers(pool) as workers:
+        with shared_images(given, None, StretchOptions(**options), workers, tmp_path, silent) as stack:
+            assert_array_equal(stack[:, :], due, strict=True)
+    model = eigenlens.fit(due, components=1)
+    assert_array_equal(eigenlens.apply(model, given, **options), model.transform(due))

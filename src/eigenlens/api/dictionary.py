@@ -17,6 +17,7 @@ from eigenlens.frames import Array
 from eigenlens.media.folders import check_folder, write_images
 from eigenlens.media.imagesets import Images, ImageSet, described, open_images
 from eigenlens.media.members import input_files, paths_in
+from eigenlens.media.options import StretchOptions
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.media.shards import shared_images
 from eigenlens.media.spreadsheet import write_rows
@@ -52,7 +53,7 @@ def fit(
     force
         Replace it if it exists.
     **options
-        `method`, `components`, `variance`, `ranks`, `max_iter`, `whiten` and `resize`, as for the command.
+        The command's other options, such as `method`, `components` and `resize`.
 
     Returns
     -------
@@ -61,7 +62,8 @@ def fit(
     chosen = FitOptions(**options)
     path = None if output is None else check_output(output, [".npz"], force=force, inputs=input_files(images))
     size, folder = parse_size(chosen.resize), path.parent if path else Path.cwd()
-    with open_workers(cluster) as workers, shared_images(images, size, workers, folder, progress) as stack:
+    reading = chosen if isinstance(chosen, StretchOptions) else StretchOptions()
+    with open_workers(cluster) as workers, shared_images(images, size, reading, workers, folder, progress) as stack:
         if stack.shape[0] < 2:
             name = next(iter(paths_in(images)), "the images")
             raise InputError(f"{name}: is one image, and a dictionary needs at least 2")
@@ -99,6 +101,7 @@ def apply(
     output: AnyPath | None = None,
     force: bool = False,
     progress: Progress = silent,
+    **options: Any,
 ) -> Array:
     """Express images in a dictionary, and return their coefficients.
 
@@ -112,10 +115,13 @@ def apply(
         Where to write the coefficients (.csv or .npy), or a folder for the reconstructions.
     force
         Replace files that exist.
+    **options
+        `start`, `stop`, `channel`, `plane` and `series`, as for the command.
     """
+    chosen = StretchOptions(**options)
     path = None if output is None else _checked_output(Path(output), input_files(images), force)
     model = load_model(model) if isinstance(model, str | PathLike) else model.in_numpy()
-    found = open_images(images, model.resize_, colour=model.mean_.shape[2:] == (3,), progress=progress)
+    found = open_images(images, model.resize_, colour=model.mean_.shape[2:] == (3,), options=chosen, progress=progress)
     _check_suited(model, found)
     codes = model.transform(found, progress=progress)
     if path:

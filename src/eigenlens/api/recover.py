@@ -9,10 +9,10 @@ import pandas as pd
 
 from eigenlens.frames import Array
 from eigenlens.jit import announcing_compilation
-from eigenlens.media.footage import open_footage
 from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
+from eigenlens.media.options import LayerOptions
 from eigenlens.media.output import AnyPath, check_output, write_page
-from eigenlens.media.sources import Video
+from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, notify, reported, silent
 from eigenlens.report.recovery_page import example_count, recovery_page
@@ -79,8 +79,9 @@ def recover(
     path = None if output is None else check_output(output, MOVIE_SUFFIXES, force=force, inputs=inputs)
     page = None if report is None else check_output(report, (".html",), force=force, inputs=inputs)
     measured = load_measurements(measurements)
-    stretch = Stretch(measured.start, measured.start + len(measured), fps=1)  # times are of no use here
-    truth = None if reference is None else open_footage(reference, stretch)
+    layers = given if isinstance(given, LayerOptions) else LayerOptions()
+    stretch = Stretch(measured.start, measured.start + len(measured), layers=layers, timed=False)
+    truth = None if reference is None else open_frames(reference, stretch)
     judge = Judge(measured, truth, given.peak, example_count(measured.shape) if page else 0)
     scene = survey(measured, given.noise)
     if scene.noise and given.noise is None:

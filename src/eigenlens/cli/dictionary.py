@@ -10,6 +10,7 @@ import eigenlens
 from eigenlens.cli.cluster import ClusterAddress
 from eigenlens.cli.terminal import AsJson, Force, print_json, showing_progress
 from eigenlens.dictionary.options import FitOptions
+from eigenlens.media.options import StretchOptions
 
 
 def fit(
@@ -57,6 +58,7 @@ def apply(
     /,
     *,
     output: Annotated[Path, Parameter(alias="-o")],
+    options: Annotated[StretchOptions | None, Parameter(name="*")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -71,8 +73,9 @@ def apply(
     output
         The coefficients to write (.csv or .npy), or a folder for the reconstructions.
     """
+    given = asdict(options or StretchOptions())
     with showing_progress() as progress:
-        codes = eigenlens.apply(model, images, output=output, force=force, progress=progress)
+        codes = eigenlens.apply(model, images, output=output, force=force, progress=progress, **given)
     if as_json:
         print_json({"images": len(codes), "coefficients": codes.shape[1:], "written": [output]})
         return
