@@ -18,6 +18,7 @@ import imagecodecs
 import numpy as np
 import tifffile
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from PIL import Image
 
 import eigenlens
@@ -118,6 +119,9 @@ def curves(folders: list[Path], work: Path, picture: Path) -> None:
         for name, points in found.items():
             axes.semilogx([point.bytes / 1e3 for point in points], [point.psnr for point in points], ".-", label=name)
         axes.set(title=folder.name, xlabel="kB", ylabel="PSNR (dB)", ylim=(case.psnr - 7, case.psnr + 7))
+        axes.xaxis.set(
+            major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
+        )
         axes.grid(which="both", color="0.92")
         axes.legend(frameon=False)
         row(

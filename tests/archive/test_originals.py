@@ -129,6 +129,16 @@ def test_other_formats_keep_samples_and_look(tmp_path, suffix, mode, returns_as)
     assert np.array_equal(shown(out), shown(path))
 
 
+def test_heic_returns_upright_with_its_exif_and_colours(tmp_path):
+    heif = pytest.importorskip("pillow_heif")
+    wide = {"color_primaries": 12, "transfer_characteristics": 13}
+    heif.from_pillow(Image.fromarray(noise(16, 24, 3))).save(tmp_path / "a.heic", exif=exif().tobytes(), **wide)
+    out = returned(tmp_path / "a.heic")[0]
+    assert np.array_equal(shown(out)[0][..., :3], heif.open_heif(tmp_path / "a.heic"))
+    assert b"Maker" in out.read_bytes()
+    assert b"cICP\x0c\x0d" in out.read_bytes()
+
+
 def test_what_else_a_jpeg_holds_is_kept(tmp_path):
     Image.fromarray(noise(16, 24, 3)).save(data := io.BytesIO(), "JPEG", comment="a note")
     (tmp_path / "a.jpg").write_bytes(b"\xff\xd8\xff\xed\0\x0aIPTCdata" + data.getvalue()[2:] + b"a motion clip")

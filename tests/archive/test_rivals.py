@@ -6,7 +6,7 @@ from PIL import Image
 
 import eigenlens
 from eigenlens.archive.rivals import archive_point, rival_point, sample_of
-from tests.dictionary.samples import smooth
+from tests.dictionary.samples import saved, smooth
 
 
 def test_a_rival_is_measured_on_its_files():
@@ -38,6 +38,10 @@ def test_large_sets_are_sampled_and_floats_are_not():
     sample = sample_of(stack)
     assert (sample.shape, sample[:, 0, 0].tolist()) == ((12, 192, 192), list(range(94, 106)))
     assert sample_of(np.zeros((3, 4, 4))) is None
+
+
+def test_compare_reads_the_channel_that_is_asked_for(tmp_path):
+    assert eigenlens.compare(saved(tmp_path, smooth(6)), channel=1, archive="none").shape == (14, 10)
 
 
 def test_compare_gives_a_curve_for_each_codec():

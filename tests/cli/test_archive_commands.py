@@ -126,8 +126,8 @@ def test_damage_is_named_and_the_rest_is_saved(folder, run):
         ("compress in/notes.txt -o set.eig --lossless", "holds no images"),
         ("compress in -o set.eig --size 20", "--size"),
         ("extract in/frame0.png -o out", "no eigenlens archive"),
-        ("info in", "is no file"),
-        ("verify nowhere.eig", "No such file"),
+        ("info in", "Is a directory"),
+        ("verify nowhere.eig", "no such file"),
     ],
 )
 def test_mistakes_get_one_line_and_leave_nothing(folder, run, line, cause):

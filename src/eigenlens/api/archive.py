@@ -17,7 +17,8 @@ from eigenlens.archive.unpacking import ImageReader, damage_text
 from eigenlens.archive.verification import Verification, check
 from eigenlens.errors import InputError, OptionError
 from eigenlens.frames import Array
-from eigenlens.media.output import AnyPath
+from eigenlens.media.output import AnyPath, output_path
+from eigenlens.media.paths import input_path
 from eigenlens.progress import Progress, silent
 
 
@@ -41,7 +42,7 @@ class Archive(Sequence[Array]):
     """
 
     def __init__(self, path: AnyPath) -> None:
-        self.path = Path(path)
+        self.path = input_path(path)
         self._container = open_container(self.path)
         self._index, self._reader = Index(self._container.originals), ImageReader(self._container)
 
@@ -114,7 +115,7 @@ def open_archive(path: AnyPath) -> Archive:
 def extract(
     archive: AnyPath,
     output: AnyPath,
-    names: str | Iterable[str] = (),
+    names: AnyPath | Iterable[AnyPath] = (),
     *,
     force: bool = False,
     progress: Progress | None = None,
@@ -136,7 +137,7 @@ def extract(
     progress
         Called with a stage's name, the steps done, and the steps in all if known.
     """
-    container = open_container(Path(archive))
+    container = open_container(input_path(archive))
     index, wanted = Index(container.originals), set[int]()
     for name in [names] if isinstance(names, str | os.PathLike) else names:
         plain = Path(str(name)).as_posix()
@@ -144,7 +145,7 @@ def extract(
             raise _no_such_name(archive, index, name)
         wanted.update(images)
     chosen = sorted(wanted) or range(len(container.forms))
-    done = Extractor(container, chosen, Path(output), force=force).run(progress or silent)
+    done = Extractor(container, chosen, output_path(output, force), force=force).run(progress or silent)
     if damage := damage_text(container, done.lost):
         raise ArchiveError(f"{archive}: {damage}; {len(done.written):,} files were saved in {output}", done)
     return done
@@ -152,7 +153,7 @@ def extract(
 
 def info(archive: AnyPath) -> Info:
     """Tell what an archive holds, what it promises, and where its bytes went."""
-    container = open_container(Path(archive))
+    container = open_container(input_path(archive))
     if container.flaw:
         raise ArchiveError(f"{archive}: {container.flaw}; `extract` saves what it can")
     return describe(container)
@@ -173,7 +174,7 @@ def verify(
     progress
         Called with a stage's name, the steps done, and the steps in all if known.
     """
-    container, progress = open_container(Path(archive)), progress or silent
+    container, progress = open_container(input_path(archive)), progress or silent
     found = check(container, None if against is None else find_sources(against, progress), progress)
     if found.faults:
         raise ArchiveError(f"{archive}: {'; it '.join(found.faults)}", found)

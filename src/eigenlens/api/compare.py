@@ -1,7 +1,7 @@
 """`compare`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from eigenlens.dictionary.options import CompareOptions, parse_size
 from eigenlens.errors import check_choice
 from eigenlens.media.imagesets import Images, ImageSet, described, open_images
 from eigenlens.media.members import input_files
+from eigenlens.media.options import LayerOptions
 from eigenlens.media.output import AnyPath, check_outputs, write_page, written_whole
 from eigenlens.progress import Progress, silent
 
@@ -45,15 +46,17 @@ def compare(
     force
         Replace files that exist.
     **options
-        `holdout`, `show`, `peak` and `resize`, as for the command.
+        `holdout`, `show`, `peak`, `resize`, `channel`, `plane` and `series`, as for the command.
     """
+    layers = LayerOptions(**{field.name: options.pop(field.name, None) for field in fields(LayerOptions)})
     chosen = CompareOptions(**options)
     check_choice("archive", archive or "", ("fast", "best", "none"))
     inputs = input_files(images) + input_files(test)
     paths = check_outputs(output, _SUFFIXES, force=force, inputs=inputs)
     size = parse_size(chosen.resize)
-    found = open_images(images, size, progress=progress)
-    unseen = None if test is None else open_images(test, size, colour=found.stack.shape[3:] == (3,), progress=progress)
+    found = open_images(images, size, options=layers, progress=progress)
+    colour = found.stack.shape[3:] == (3,)
+    unseen = None if test is None else open_images(test, size, colour=colour, options=layers, progress=progress)
     comparison = compare_methods(found, unseen, chosen, progress)
     if archive != "none":
         comparison = replace(comparison, file_sizes=_file_sizes(found, comparison.peak, archive, progress))

@@ -10,6 +10,7 @@ from eigenlens.archive.options import CompressOptions
 from eigenlens.archive.originals.finding import find_sources
 from eigenlens.archive.packing import pack
 from eigenlens.archive.summary import Compression, Quality, terms_of
+from eigenlens.jit import announcing_compilation
 from eigenlens.media.output import AnyPath, check_output, written_whole
 from eigenlens.progress import Progress, silent
 from eigenlens.workers import Cluster, open_workers
@@ -48,7 +49,7 @@ def compress(
     check_output(path, (SUFFIX,), force=force, inputs=sources.files)
     writer = ContainerWriter(sources.originals, chosen.size_bytes)
     with written_whole(path) as draft, tempfile.TemporaryFile(dir=draft.parent) as scratch:
-        with open_workers(cluster) as workers:
+        with open_workers(cluster) as workers, announcing_compilation(progress):
             packing = pack(sources, chosen, scratch, writer.overhead, workers, progress)
         sources.check_unchanged()
         index = Index(sources.originals)

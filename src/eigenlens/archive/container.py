@@ -1,7 +1,6 @@
 """The archive file: a checksummed catalogue, the groups, and in large files a spare catalogue."""
 
 import math
-import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -79,8 +78,6 @@ class ContainerWriter:
                 file.write(front + _WORD.pack(start))
             file.seek(0)
             file.write(front)
-            file.flush()
-            os.fsync(file.fileno())  # the originals may be deleted next
 
     def _front_size(self, listed: bytes, groups: int) -> int:
         return _OPENING.size + _TERMS.size + len(self._originals) + len(listed) + groups * _GROUP.size + _WORD.size
@@ -167,8 +164,6 @@ def open_container(path: Path) -> Container:
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path}: is no file; name an archive")
         yield
     except InputError:
         raise
@@ -200,7 +195,7 @@ def _spare(file: BinaryIO, size: int) -> bytes | None:
 
 def _why_unreadable(opening: bytes, size: int) -> str:
     if not opening.startswith(_MAGIC):
-        return "is no eigenlens archive, or its start is damaged" if size else "is empty"
+        return "is no eigenlens archive, or its start is damaged"
     if len(opening) < _OPENING.size or _OPENING.size + _OPENING.unpack(opening)[2] + _WORD.size > size:
         return "is cut short or damaged: its catalogue runs past its end, so nothing can be read"
     return "has a damaged catalogue, so nothing can be read"

@@ -16,6 +16,7 @@ from eigenlens.archive.originals.finding import find_sources
 from eigenlens.archive.packing import pack
 from eigenlens.archive.quality import psnrs
 from eigenlens.frames import Array, as_bytes
+from eigenlens.jit import announcing_compilation
 from eigenlens.pca.chunks import Stack
 from eigenlens.pca.quality import psnr
 from eigenlens.progress import Progress, reported, silent
@@ -63,7 +64,8 @@ def _middle(length: int, most: int) -> slice:
 def byte_curves(images: Array, peak: float, effort: Effort, progress: Progress) -> dict[str, list[Point]]:
     """Code the images in every way, at several qualities."""
     ours = reported(_TARGETS, progress, "archiving", len(_TARGETS))
-    curves = {OURS: [archive_point(images, target, effort, peak) for target in ours]}
+    with announcing_compilation(progress):
+        curves = {OURS: [archive_point(images, target, effort, peak) for target in ours]}
     tasks = [(name, quality) for name, (_, qualities) in RIVALS.items() if _is_built_in(name) for quality in qualities]
     theirs = thread_map(lambda task: rival_point(images, *task, peak), tasks)
     for point in reported(theirs, progress, "coding as files", len(tasks)):

@@ -17,6 +17,7 @@ from eigenlens.archive.layout import Form, Piece
 from eigenlens.archive.names import in_brief
 from eigenlens.archive.originals.base import size_of
 from eigenlens.frames import Array
+from eigenlens.jit import announcing_compilation
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.threads import thread_map
 
@@ -63,7 +64,8 @@ class Unpacker:
         waiting = Counter(
             self._container.groups[group].layout.pieces[m].image for group in members for m in members[group]
         )
-        with closing(thread_map(lambda group: decoded(self._container, group, members[group]), members)) as results:
+        results = thread_map(lambda group: decoded(self._container, group, members[group]), members)
+        with announcing_compilation(progress), closing(results):
             for group, samples in reported(zip(members, results, strict=True), progress, stage, len(members)):
                 layout = self._container.groups[group].layout
                 for place, member in enumerate(members[group]):

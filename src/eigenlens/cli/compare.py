@@ -10,6 +10,7 @@ from cyclopts import Parameter
 import eigenlens
 from eigenlens.cli.terminal import AsJson, Force, print_json, showing_progress
 from eigenlens.dictionary.options import CompareOptions
+from eigenlens.media.options import LayerOptions
 
 if TYPE_CHECKING:
     from eigenlens.dictionary.comparison import Comparison, FileSizes
@@ -23,6 +24,7 @@ def compare(
     test: Path | None = None,
     archive: Literal["fast", "best", "none"] = "fast",
     options: Annotated[CompareOptions | None, Parameter(name="*")] = None,
+    layers: Annotated[LayerOptions | None, Parameter(name="*")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -41,7 +43,7 @@ def compare(
     archive
         The effort of the archive that is set beside JPEG, WebP and AVIF on a sample, or none to leave that out.
     """
-    given, written = asdict(options or CompareOptions()), output or []
+    given, written = asdict(options or CompareOptions()) | asdict(layers or LayerOptions()), output or []
     with showing_progress() as progress:
         found = eigenlens.compare(
             images, output=written, test=test, archive=archive, force=force, progress=progress, **given

@@ -10,9 +10,9 @@ import numpy as np
 from eigenlens.archive.layout import Form
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
+from eigenlens.media.pictures import MAX_PIXELS
 
 SAMPLE_TYPES = ("uint8", "int8", "uint16", "int16")
-MOST_PIXELS = 1 << 28
 MOST_IMAGE_BYTES = 1 << 31
 """An image is held whole while it is read or written."""
 MOST_IMAGE_BANDS = 65535
@@ -62,8 +62,8 @@ def form_fault(form: Form) -> str | None:
     """Return why an image can't be archived, if it can't."""
     if form.dtype not in SAMPLE_TYPES:
         return f"holds {form.dtype} samples, and an archive keeps only whole numbers of up to 16 bits"
-    if not 0 < form.height * form.width <= MOST_PIXELS:
-        return f"is {form.width}×{form.height}, and an image must have from 1 to {MOST_PIXELS:,} pixels"
+    if not 0 < form.height * form.width <= MAX_PIXELS:
+        return f"is {form.width}×{form.height}, and an image must have from 1 to {MAX_PIXELS:,} pixels"
     if not 0 < form.bands <= MOST_IMAGE_BANDS:
         return f"has {form.bands:,} bands, and an image must have from 1 to {MOST_IMAGE_BANDS:,}"
     if size_of(form) > MOST_IMAGE_BYTES:

@@ -5,7 +5,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from eigenlens.archive.originals.tiff_header import CMYK, Code, TiffHeader, plai
 from eigenlens.archive.originals.tiff_tags import UNDEFINED, Dialect, DirectoryReader, Tag
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
+from eigenlens.media.pictures import check_size
+from eigenlens.media.stills import kind_of, opened_image
 
 _MODES = {"1": 1, "L": 1, "P": 1, "LA": 2, "RGB": 3, "RGBA": 4, "CMYK": 4}
 _EXIF_MARK = b"Exif\0\0"
@@ -28,13 +30,14 @@ _CARRIED_OVER = (_EXIF_MARK, b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/
 _REST_CHUNK, _REST_TAG = b"jpEg", 65000
 """A private chunk or tag for the other segments of a JPEG, and for what follows its picture."""
 _EXIF_STORAGE_TAGS = (*range(256, 260), 262, 273, 277, 278, 279, 284, *range(529, 533))
+_WIDE_COLOURS = re.compile(rb"colrnclx\0([\4-\26])\0([^\0\2])")
+"""The primaries and the transfer curve of AVIF or HEIC that is not sRGB."""
 _METRES_AN_INCH = 0.0254
 
 
 def describe_converted(path: Path) -> Found:
-    """Describe any file that Pillow reads."""
-    with Image.open(path) as image:
-        checked(path, Form(image.height, image.width, 1, "uint8"))
+    """Describe a file that Pillow reads."""
+    with _opened(path) as image:
         if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
             return _describe_animation(path, image)
         form, reader = _samples_of(path, image)
@@ -44,6 +47,18 @@ def describe_converted(path: Path) -> Found:
         bits = 1 if image.mode == "1" else 8 * np.dtype(form.dtype).itemsize
         header = PngHeader(bits, PALETTE if image.mode == "P" else COLOUR_TYPES[form.bands], chunks)
         return Found(Contents(Kind.PNG, header.to_bytes(), (form,), True), [reader])
+
+
+def _opened(path: Path) -> AbstractContextManager[Image.Image]:
+    if kind_of(path) != "heic":
+        return opened_image(path)
+    from pillow_heif import HeifImageFile
+
+    image = HeifImageFile(path)  # type: ignore[no-untyped-call]
+    check_size(str(path), image.height, image.width)
+    if image.info.get("aux") or image.info.get("depth_images"):
+        raise InputError(f"{path}: holds a gain map or a depth map, which can't be kept; export it as JPEG or TIFF")
+    return image
 
 
 def _samples_of(path: Path, image: Image.Image) -> tuple[Form, Reader]:
@@ -60,16 +75,16 @@ def _samples_of(path: Path, image: Image.Image) -> tuple[Form, Reader]:
 
 
 def _is_cut(path: Path, image: Image.Image) -> bool:
-    if image.format in ("AVIF", "HEIF"):
+    if image.format == "AVIF":
         depth = re.search(rb"pixi\0{4}[\1-\4](.)", path.read_bytes(), re.DOTALL)
         return bool(depth and depth[1] != b"\x08")
     if image.format == "PPM":  # as text, which Pillow rescales
         return image.mode != "1" and image.tile[0].args[-1] != 255  # type: ignore[attr-defined]
-    return image.format == "SGI" and path.read_bytes()[3] > 1
+    return image.info.get("bit_depth", 8) > 8
 
 
 def _decode(path: Path) -> Array:
-    with Image.open(path) as image:
+    with _opened(path) as image:
         return np.asarray(image)
 
 
@@ -92,6 +107,8 @@ def _colours(image: Image.Image) -> Iterator[Chunk]:
 def _metadata(path: Path, image: Image.Image) -> Iterator[Chunk]:
     if profile := image.info.get("icc_profile"):
         yield Chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile))
+    elif image.format in ("AVIF", "HEIF") and (space := _WIDE_COLOURS.search(path.read_bytes())):
+        yield Chunk(b"cICP", space[1] + space[2] + b"\0\1")
     if exif := image.info.get("exif"):
         yield Chunk(b"eXIf", exif.removeprefix(_EXIF_MARK))
     if (dots := image.info.get("dpi")) and all(0 < count < 2**31 * _METRES_AN_INCH for count in dots):
@@ -181,5 +198,5 @@ def _frame(path: Path, stamp: int, mode: str, place: int) -> Array:
 @lru_cache(maxsize=4)
 def _frames(path: Path, stamp: int, mode: str) -> list[Array]:
     """Decode a whole animation, since each frame builds on the last. `stamp` keeps an edited file from being reused."""
-    with Image.open(path) as image:
+    with _opened(path) as image:
         return [np.asarray(frame.convert(mode)) for frame in ImageSequence.Iterator(image)]

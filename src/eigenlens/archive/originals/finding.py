@@ -17,8 +17,8 @@ from eigenlens.archive.originals.tiff import describe_tiff
 from eigenlens.archive.originals.verbatim import describe_array, describe_netpbm, describe_npy
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
-from eigenlens.media.members import paths_in
-from eigenlens.media.stills import IMAGE_SUFFIXES, natural_key, reading_image
+from eigenlens.media.paths import IMAGE_SUFFIXES, input_path, paths_in
+from eigenlens.media.stills import natural_key, reading_image
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.threads import thread_map
 
@@ -29,10 +29,10 @@ _BY_OPENING: dict[tuple[bytes, ...], Callable[[Path], Found]] = {
     tuple(kind + space for kind in (b"P5", b"P6") for space in (b"\n", b"\r", b" ")): describe_netpbm,
     (b"\xff\xd8\xff", b"GIF87a", b"GIF89a"): describe_converted,
 }
-_READ_SUFFIXES = {*IMAGE_SUFFIXES, ".apng", ".dib", ".heic", ".heif", ".j2k", ".jfif", ".jpe", ".jpf", ".jpx", ".mpo"}
-_READ_SUFFIXES |= {".npy", ".pcx", ".qoi", ".sgi", ".tga"}
+_READ_SUFFIXES = {*IMAGE_SUFFIXES, ".j2k", ".jpe", ".jpf", ".jpx", ".mpo", ".npy"}
 _CAMERA_RAW = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"}
 _UNREAD_SUFFIXES = {*_CAMERA_RAW, ".czi", ".dcm", ".exr", ".fits", ".jxl", ".lif", ".nd2", ".pfm", ".psd"}
+_UNREAD_SUFFIXES |= {".dm3", ".dm4", ".ims", ".mrc", ".oib", ".oir", ".pcx", ".qoi", ".sgi", ".vsi"}
 """Images that hold more than an archive can keep. To leave them out as no images would invite their deletion."""
 
 
@@ -59,7 +59,7 @@ class Sources:
     def read(self, index: int) -> Array:
         """Return one image's samples, of the shape ``(height, width, bands)``."""
         (name, reader), form = self._readers[index], self.forms[index]
-        with reading_image(Path(name)):
+        with reading_image(name):
             return np.ascontiguousarray(reader().reshape(form[:3]).astype(form.dtype, casting="safe", copy=False))
 
     def add(self, name: str, found: Found, path: Path | None = None) -> None:
@@ -90,24 +90,22 @@ def find_sources(images: object, progress: Progress = silent) -> Sources:
     """List a path, several paths, an array or several arrays, reading little more than headers."""
     sources = Sources()
     if paths := paths_in(images):
-        _add_files(sources, paths, progress)
+        _add_files(sources, list(map(input_path, paths)), progress)
     elif hasattr(images, "__array__"):
         sources.add("images.npy", describe_array("the array", np.asanyarray(images)))
-    elif isinstance(images, Iterable) and (items := list(images)):
+    elif isinstance(images, Iterable) and not isinstance(images, str | bytes) and (items := list(images)):
         if paths_in(items):
             return find_sources(items, progress)
         for place, image in enumerate(items):
-            sources.add(f"{place}.npy", describe_array(f"image {place}", np.asanyarray(image), single=True))
+            with reading_image(name := f"image {place}"):
+                sources.add(f"{place}.npy", describe_array(name, np.asanyarray(image), single=True))
     else:
-        raise InputError(f"images must be one or more paths or arrays, not {images!r}")
+        raise InputError(f"images must be one or more paths or arrays, not {images!r:.80}")
     return sources
 
 
 def _add_files(sources: Sources, paths: list[Path], progress: Progress) -> None:
     given = dict.fromkeys(Path(os.path.abspath(path)) for path in paths)  # noqa: PTH100 (links keep their names)
-    for path in paths:
-        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-            raise InputError(f"{path}: there is no such file or folder")
     top = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in given]))
     files = list(dict.fromkeys(file for path in given for file in _walk(path)))
     described = thread_map(lambda file: _describe(file, asked=file in given), files)
