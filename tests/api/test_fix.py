@@ -126,7 +126,7 @@ def test_a_table_saved_again_reads_the_same_and_keeps_its_own_columns(tmp_path, 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "has no column frame"),
+        (b"", "is empty"),
         (b"1,1,5,5,9,9,1,-1,-1,-1\n", "has no column frame"),
         (CLEAN.replace("007", "Mäuse").encode("cp1252"), "not UTF-8"),
         (GERMAN.replace("1234,25", "1.234").encode(), r"line 3: x is '1.234'"),

@@ -63,6 +63,7 @@ def test_a_file_as_it_is_typed_or_saved_on_windows(folder, text):
     [
         (b"treshold = 5", "no setting 'treshold'; did you mean threshold"),
         (b"[track]\ncount = 2", r"delete the line \[track\]"),
+        (b"", "is empty"),
         (b"version = 2", "has version 2"),
         (b"count = 2\nCount = 3", "twice"),
         (b"count = 0", "--count must be a whole number"),

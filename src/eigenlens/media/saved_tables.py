@@ -7,7 +7,6 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from eigenlens.errors import InputError
@@ -22,7 +21,7 @@ _LARGEST_WHOLE = 2**53
 _YES = "true 1 1.0 yes y wahr vrai verdadero vero verdadeiro waar sant sand sann tosi prawda pravda истина"
 _NO = "false 0 0.0 no n falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda ложь"
 _TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-_KINDS = {int: "a whole number", float: "a number", bool: "True or False"}
+_KINDS = {int: "a whole number", float: "a plain number, with no unit and no marks between thousands", bool: "True or False"}
 
 
 def read_table(path: Path, kinds: Mapping[str, type], needed: Collection[str]) -> pd.DataFrame:
@@ -84,7 +83,9 @@ def _read_text(path: Path, kinds: Mapping[str, type], needed: Collection[str]) -
 def _find_header(path: Path, known: Collection[str], needed: Collection[str]) -> tuple[int, str, list[str]]:
     """Return the number of lines above the header, its separator, and its names."""
     with path.open(encoding="utf-8-sig") as file:
-        lines = list(islice(file, _HEAD_LINES)) or [""]
+        lines = list(islice(file, _HEAD_LINES))
+    if not lines:
+        raise InputError(f"{path}: is empty")
     headers = []
     for (above, line), separator in product(enumerate(lines), ",;\t|"):
         cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
@@ -118,7 +119,7 @@ def _converted(
         if len(bad := cells[~good & (cells.notna() | (name in needed) | (kind is not float))]):
             found = "is empty" if pd.isna(bad.iloc[0]) else f"is {str(bad.iloc[0])!r}"
             raise InputError(f"{where} {bad.index[0]}: {name} {found}, and must be {_KINDS[kind]}")
-        table[name] = values if kind is float and values.dtype == np.int64 else values.astype(kind)
+        table[name] = values.astype(kind)
     return table.reset_index(drop=True)
 
 
@@ -127,7 +128,7 @@ def _numbers(cells: pd.Series, decimal: str) -> pd.Series:
         text = cells.astype(str).str.strip().str.replace("−", "-")
         # Where the comma is the decimal mark, a point may stand between thousands, and so is not taken for one.
         cells = pd.to_numeric(text.str.translate({44: 46, 46: 44}) if decimal == "," else text, errors="coerce")
-    return cells if cells.dtype == np.int64 else cells.astype(float)
+    return cells.astype(float)
 
 
 def _truths(cells: pd.Series) -> pd.Series:

@@ -29,7 +29,8 @@ def in_order(tracks: pd.DataFrame, name: str) -> pd.DataFrame:
     if len(twice := tracks[(tracks["frame"].diff() == 0) & (tracks["id"].diff() == 0)]):
         frame, identity = twice[["frame", "id"]].iloc[0]
         raise InputError(f"{name}: has two rows for id {identity} in frame {frame}; delete one")
-    return tracks
+    counted = "area" in tracks and (tracks["area"] % 1 == 0).all()  # pixels, unless there is a scale
+    return tracks.astype({"area": int}) if counted else tracks
 
 
 def corrected(tracks: pd.DataFrame, corrections: Sequence[Correction], name: str) -> pd.DataFrame:

@@ -99,10 +99,12 @@ def _read(path: Path) -> dict[str, Any]:
         advice = _BACKSLASHES if "\\" in text else 'write lines such as count = 2, scale = 0.1 or polarity = "dark"'
         raise InputError(f"{path}: is not TOML: {error}; {advice}") from error
 
+    if not text.strip():
+        raise InputError(f"{path}: is empty; write it with --save-settings")
     values = {key.lower().lstrip("-").replace("-", "_"): value for key, value in stored.items()}
     if len(values) < len(stored):
         raise InputError(f"{path}: gives one setting twice, in two spellings; delete one")
-    if (version := values.pop("version", VERSION)) != VERSION:
+    if str(version := values.pop("version", VERSION)) != str(VERSION):
         raise InputError(f"{path}: has version {version!r}, and this eigenlens reads version {VERSION}")
     for name, value in values.items():
         if isinstance(value, dict):
