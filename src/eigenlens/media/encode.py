@@ -17,7 +17,9 @@ from eigenlens.media.output import written_whole
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 USUAL_RATE = 30.0
 """Frames a second, for those that have no times."""
-QUALITY = {"crf": "20", "preset": "veryfast"}
+FAITHFUL = {"crf": "20", "preset": "veryfast"}
+QUICK = {"crf": "20", "preset": "superfast", "x264-params": "mbtree=1:rc-lookahead=10"}
+"""For a video that is only looked at. Looking ahead halves the file of a still scene, and costs little."""
 
 _TICK = Fraction(1, 90_000)
 _BT601 = 6  # the matrix of OpenCV's conversion, as H.264 numbers it; untagged, players would guess by the size
@@ -70,11 +72,13 @@ def _even(pixels: Array) -> Array:
     return cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_REPLICATE) if below or beside else pixels
 
 
-def write_video(path: Path, pictures: Iterable[tuple[float, Array | Canvas]], rate: float) -> None:
+def write_video(
+    path: Path, pictures: Iterable[tuple[float, Array | Canvas]], rate: float, effort: dict[str, str] = FAITHFUL
+) -> None:
     """Encode pairs of seconds and a picture, which is RGB bytes or a canvas."""
     with _container(path) as container:
         nominal = Fraction(rate).limit_denominator(1001) or Fraction(1)
-        stream = container.add_stream("libx264", nominal, dict(QUALITY), time_base=_TICK)
+        stream = container.add_stream("libx264", nominal, dict(effort), time_base=_TICK)
         codec = stream.codec_context
         codec.time_base, codec.thread_type = _TICK, "AUTO"
         stamp = -1

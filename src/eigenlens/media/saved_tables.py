@@ -21,7 +21,11 @@ _LARGEST_WHOLE = 2**53
 _YES = "true 1 1.0 yes y wahr vrai verdadero vero verdadeiro waar sant sand sann tosi prawda pravda истина"
 _NO = "false 0 0.0 no n falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda ложь"
 _TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-_KINDS = {int: "a whole number", float: "a plain number, with no unit and no marks between thousands", bool: "True or False"}
+_KINDS = {
+    int: "a whole number",
+    float: "a plain number, with no unit and no marks between thousands",
+    bool: "True or False",
+}
 
 
 def read_table(path: Path, kinds: Mapping[str, type], needed: Collection[str]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from eigenlens.frames import Array, Frame
 from eigenlens.media.decoded import DecodedFrame
-from eigenlens.media.encode import Canvas, write_video
+from eigenlens.media.encode import QUICK, Canvas, write_video
 from eigenlens.report.overlay import _COLOURS as COLOURS
 from eigenlens.report.strokes import POSE, draw_objects
 from eigenlens.tracking.levels import Levels
@@ -41,7 +41,7 @@ def write_overlay(path: Path, frames: Iterable[Frame], tracks: pd.DataFrame, lev
             moments.append((frame.index, seconds - start))
             yield seconds - start, canvas
 
-    write_video(path, pictures(), rate)
+    write_video(path, pictures(), rate, QUICK)
     return np.array(moments)
 
 

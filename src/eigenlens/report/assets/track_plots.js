@@ -1,7 +1,7 @@
 // The plots. Each draws the tracks that it is given, and those over time a span of frames, `{ from, to }`.
 const MARGIN = { left: 44, right: 6, top: 6, bottom: 18 };
 const MOST_DRAWN = 40000; // points in one plot, so that drawing never holds up the video
-const MOST_CHARTED = 8; // tracks in a plot over time; more would hide each other
+const MOST_CHARTED = 8; // tracks at a time in a plot over time; more would hide each other
 const PETALS = 24;
 const CELLS = 48; // along the longer side of the occupancy map
 const HEAT = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
@@ -81,7 +81,8 @@ function drawOverTime(id, parts, span, top, step, wraps) {
 
 function drawCharts(chosen, span) {
   const present = within(chosen, span).sort((one, other) => other.stop - other.start - (one.stop - one.start));
-  const parts = present.slice(0, MOST_CHARTED);
+  let room = (MOST_CHARTED * (span.to - span.from + 1)) / data.points.stride;
+  const parts = present.filter(({ start, stop }, place) => (room -= stop - start) >= 0 || place < MOST_CHARTED);
   let fastest = 0;
   for (const { start, stop } of parts) {
     for (let row = start; row < stop; row++) if (points.speed[row] > fastest) fastest = points.speed[row];
