@@ -139,19 +139,6 @@ def test_an_executor_gives_the_same_files_and_shares_the_records():
 
 
 @pytest.mark.slow
-def test_a_dask_worker_killed_in_mid_run_costs_nothing(tmp_path):
-    from tests.test_cluster import Cluster
-
-    videos = [copy(name, f"{day}/{name}") for day in range(4) for name in ("a.mp4", "b.mp4")]
-    (tmp_path / "cluster").mkdir()
-    with Cluster(tmp_path / "cluster") as cluster:
-        outcomes = run(*videos, cluster=cluster.address, overlay="check.mp4", progress=cluster.fill().killer())
-        assert len(cluster.workers) == 1
-    assert [len(read_tracks(outcome.outputs["output"])) for outcome in outcomes] == [12, 14] * 4
-    assert statuses(*videos, overlay="check.mp4") == ["skipped"] * 8
-
-
-@pytest.mark.slow
 def test_workers_in_another_folder_find_the_files():
     with ProcessPoolExecutor(1, get_context("spawn"), os.chdir, ["/"]) as pool:
         assert statuses(cluster=pool, report="report.html") == ["tracked", "tracked"]

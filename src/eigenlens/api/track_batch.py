@@ -12,7 +12,7 @@ from eigenlens.media.output import check_output, make_folder
 from eigenlens.media.tables import TABLE_SUFFIXES, is_parquet
 from eigenlens.progress import Progress, notify, reported, silent
 from eigenlens.tracking.exports import LAYOUTS
-from eigenlens.tracking.formats import FORMAT_SUFFIXES, Format, film_beside
+from eigenlens.tracking.formats import FORMAT_SUFFIXES, Format, film_of
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.workers import Workers
 
@@ -105,7 +105,7 @@ def _without_own_files(
 ) -> list[Path]:
     """Return each video once. A pattern such as *.mp4 may have caught an earlier run's outputs, which are left out."""
     made = {".", *(key for record in records.values() for key in record.outputs)}
-    made |= {film_beside(Path(key)).as_posix() for key in made if key.lower().endswith(".html")}
+    made |= {film_of(Path(key)).as_posix() for key in made if key.lower().endswith(".html")}
     keyed = {key_of(video, folder): video for video in videos}
     for key in made & keyed.keys():
         notify(progress, f"{keyed.pop(key)}: is an output, so it is not tracked")

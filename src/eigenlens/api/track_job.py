@@ -18,7 +18,7 @@ from eigenlens.progress import Progress, reported, silent
 from eigenlens.report.overlay_video import write_overlay
 from eigenlens.tracking.calibration import Scene, calibrate
 from eigenlens.tracking.exports import LAYOUTS, check_tracks, write_tracks
-from eigenlens.tracking.formats import Format, film_beside
+from eigenlens.tracking.formats import Format, film_of
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.pipeline import track_scene
 from eigenlens.tracking.preview import preview
@@ -64,9 +64,8 @@ class Job:
 
     @property
     def film(self) -> Path:
-        """The file that the report plays, if its video is too long to be inside it."""
-        overlay = self.outputs.get("overlay")
-        return overlay if overlay and overlay.suffix.lower() == ".mp4" else film_beside(self.outputs["report"])
+        """The `film_of` the report."""
+        return film_of(self.outputs["report"], self.outputs.get("overlay"))
 
     def on(self, workers: Workers) -> "Job":
         """Return the job with its paths as these workers need them."""
@@ -135,6 +134,8 @@ class Job:
             html = track_page(tracks, Footage(name, video, moments, still), self.table)
             if not inside:
                 drawn.replace(self.film)
+            elif self.film != overlay:
+                self.film.unlink(missing_ok=True)  # it belongs to the report that is being replaced
         write_page(page, html)
         yield "report"
 

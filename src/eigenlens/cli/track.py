@@ -12,7 +12,7 @@ import eigenlens
 from eigenlens.cli.cluster import ClusterAddress
 from eigenlens.cli.terminal import AsJson, Force, print_json, showing_progress, tell
 from eigenlens.errors import EigenlensError, OptionError
-from eigenlens.tracking.formats import Format, film_beside
+from eigenlens.tracking.formats import Format, film_of
 from eigenlens.tracking.options import TrackOptions
 
 if TYPE_CHECKING:
@@ -83,8 +83,8 @@ def track(
         return
     with showing_progress() as progress:
         tracks = eigenlens.track(videos[0], progress=progress, **given)
-    films = [film_beside(report)] if report and film_beside(report).exists() else []
-    print_summary(tracks, [*filter(None, outputs.values()), *films], as_json)
+    paths = dict.fromkeys([*outputs.values(), report and film_of(report, overlay)])
+    print_summary(tracks, [path for path in paths if path and path.exists()], as_json)
 
 
 def print_summary(tracks: "Tracks", written: list[Path], as_json: bool) -> None:

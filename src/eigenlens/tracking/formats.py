@@ -9,6 +9,6 @@ FORMAT_SUFFIXES = {"csv": (".csv",), "parquet": (".parquet",), "mot": (".txt", "
 """The endings that each format's files may have, the usual one first."""
 
 
-def film_beside(report: Path) -> Path:
-    """Return the name of a report's video, where that is too long to be inside it and no overlay can serve."""
-    return report.with_suffix(".video.mp4")
+def film_of(report: Path, overlay: Path | None = None) -> Path:
+    """Return the file that a report plays, if its video is too long to be inside it."""
+    return overlay if overlay and overlay.suffix.lower() == ".mp4" else report.with_suffix(".video.mp4")

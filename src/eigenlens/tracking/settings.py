@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import subprocess
 import tomllib
 from dataclasses import fields
 from difflib import get_close_matches
@@ -46,7 +45,9 @@ def as_typed(options: TrackOptions) -> str:
 
 def command_line(words: list[str]) -> str:
     """Join words so that this system's shell takes each as it is."""
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    if os.name != "nt":
+        return shlex.join(words)
+    return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
 
 
 def options_of(given: dict[str, Any], path: Path | None = None) -> TrackOptions:
