@@ -54,7 +54,7 @@ def odd_array(rng, array):
     with warnings.catch_warnings(action="ignore"):
         try:
             return pick(rng, changes)()
-        except (ValueError, TypeError, OverflowError):
+        except (ValueError, TypeError, OverflowError, RuntimeError):
             return np.zeros(0)
 
 

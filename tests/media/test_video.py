@@ -52,18 +52,19 @@ def test_a_stream_that_needs_its_first_packet_is_entered_midway(data):
     assert lumas(open_frames(path, Stretch(700, 705))) == wanted
 
 
-def test_uneven_times_are_kept(tmp_path):
+@pytest.mark.parametrize("name", ["uneven.mp4", "uneven.mkv"])
+def test_uneven_times_are_kept(tmp_path, name):
     stamps = [5, 6, 7, 12, 13, 30]
-    with av.open(str(tmp_path / "uneven.mp4"), "w") as file:
+    with av.open(str(tmp_path / name), "w") as file:
         stream = file.add_stream("libx264", 10, {"bf": "0"}, width=96, height=64)
         for stamp, pixels in zip(stamps, SCENE, strict=False):
             picture = av.VideoFrame.from_ndarray(pixels, "gray")
             picture.pts, picture.time_base = stamp, Fraction(1, 10)
             file.mux(stream.encode(picture))
         file.mux(stream.encode())
-    assert [frame.time for frame in open_frames(tmp_path / "uneven.mp4")] == pytest.approx([0, 0.1, 0.2, 0.7, 0.8, 2.5])
-    assert [frame.index for frame in open_frames(tmp_path / "uneven.mp4", Stretch("0.2s", "0.8s"))] == [2, 3]
-    assert [frame.time for frame in open_frames(tmp_path / "uneven.mp4", Stretch(4, fps=2))] == [2, 2.5]
+    assert [frame.time for frame in open_frames(tmp_path / name)] == pytest.approx([0, 0.1, 0.2, 0.7, 0.8, 2.5])
+    assert [frame.index for frame in open_frames(tmp_path / name, Stretch("0.2s", "0.8s"))] == [2, 3]
+    assert [frame.time for frame in open_frames(tmp_path / name, Stretch(4, fps=2))] == [2, 2.5]
 
 
 @pytest.fixture
@@ -101,12 +102,22 @@ def test_frames_after_a_damaged_one_keep_their_numbers(clip):
     assert indices == [index for index in range(330) if index != 125]
 
 
-@pytest.mark.parametrize(("name", "codec"), [("cut.mkv", "libx264"), ("cut.avi", "mpeg4")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("cut.mkv", "libx264"), ("cut.avi", "mpeg4"), ("cut.ts", "mpeg2video"), ("cut.y4m", "rawvideo")]
+)
 def test_a_file_that_was_cut_short_says_so(tmp_path, name, codec):
     path = SCENE.write(tmp_path / name, codec=codec)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3 + 999])
     with pytest.warns(EigenlensWarning, match="ends early"):
         assert 50 < open_frames(path).count < 300
+
+
+def test_a_piece_that_is_lost_from_the_middle_is_told_of(tmp_path):
+    content = bytearray(SCENE.write(tmp_path / "holed.mkv", {"g": "1"}, "ffv1").read_bytes())
+    content[len(content) // 2 : len(content) * 6 // 11] = bytes(len(content) * 6 // 11 - len(content) // 2)
+    (tmp_path / "holed.mkv").write_bytes(content)
+    with pytest.warns(EigenlensWarning, match="is damaged; frames are missing before frame 16"):
+        assert open_frames(tmp_path / "holed.mkv").timeline.times[-1] == pytest.approx(329 / 30, abs=1e-3)
 
 
 def test_a_title_need_not_be_utf_8(clip):
@@ -190,6 +201,16 @@ def test_a_change_of_size_names_the_options_that_read_each_part(tmp_path):
             read(open_frames(path, StretchOptions()))
     assert [frame.pixels().shape for frame in open_frames(path, StretchOptions(stop=10))] == [(32, 48, 3)] * 10
     assert [frame.pixels().shape for frame in open_frames(path, StretchOptions(start=10))] == [(64, 96, 3)] * 30
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
+def test_a_stream_that_begins_between_key_frames_is_counted_from_the_first_picture(tmp_path, codec):
+    whole = SCENE.write(tmp_path / "whole.ts", {"g": "12", "bf": "2"}, codec)
+    (tmp_path / "tail.ts").write_bytes(whole.read_bytes()[whole.stat().st_size // 376 * 188 :])
+    frames = [(frame.index, frame.time, frame.planes().luma.tobytes()) for frame in open_frames(tmp_path / "tail.ts")]
+    indices, times, pictures = map(list, zip(*frames, strict=True))
+    assert (indices, times[0]) == (list(range(len(frames))), 0)
+    assert pictures == [picture for _, picture in lumas(open_frames(whole))[-len(frames) :]]
 
 
 PLAYLISTS = {

@@ -84,3 +84,10 @@ def test_the_animation_shows_a_red_cloud_beside_a_blue_one_that_unfolds(name, tm
         assert (redness[:, :middle] > 80).sum() > 1000 > (redness[:, middle : 2 * middle] > 80).sum()
     first, last = ((picture[..., 2] - picture[..., 0] > 80).sum() for picture in pictures)
     assert last > first
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+def test_any_file_name_can_go_into_a_figure(tmp_path):
+    np.save(path := tmp_path / "魚 $x^$ caf\udce9.npy", np.random.default_rng(0).random((2, 24, 24)))
+    assert cloud(path, window=2, output=tmp_path / "c.png").scene.name == "魚 $x^$ caf\ufffd.npy"

@@ -1,5 +1,6 @@
 """`cloud`: a video in, one block's candidates out, as points and as a picture of them."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from eigenlens.errors import OptionError
 from eigenlens.media.encode import VIDEO_SUFFIXES
 from eigenlens.media.output import AnyPath, check_outputs, write_page
+from eigenlens.media.paths import readable
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, silent
@@ -72,7 +74,7 @@ def _scene(video: Video, options: CloudOptions) -> Scene:
     if frame not in pictures:
         raise OptionError(f"{source.name}: has no frame {frame} that can be read; choose a lower --frame")
     reference = min(pictures.keys() - {frame}, default=frame)
-    return Scene(Path(source.name).name, frame, pictures[frame], reference, pictures[reference])
+    return Scene(readable(Path(source.name).name), frame, pictures[frame], reference, pictures[reference])
 
 
 def _write(path: Path, found: Cloud, progress: Progress) -> None:
@@ -84,7 +86,9 @@ def _write(path: Path, found: Cloud, progress: Progress) -> None:
         return
     from eigenlens.report.cloud_figure import write_animation, write_figure
 
-    if path.suffix.lower() in _FIGURES:
-        write_figure(path, found)
-    else:
-        write_animation(path, found, progress)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # from the file's name, in the caption
+        if path.suffix.lower() in _FIGURES:
+            write_figure(path, found)
+        else:
+            write_animation(path, found, progress)

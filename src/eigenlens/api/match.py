@@ -53,7 +53,7 @@ def match(
         A video file, a TIFF stack, a folder of frames or an array ``(frames, height, width[, channels])``, whose
         frames are each matched in the one before. Or measurements, which are matched in their recovered key frames.
     output
-        A .csv file to write the motion vectors to.
+        A .csv or .parquet file to write the motion vectors to.
     predicted
         A video, TIFF stack or .npy file to write the predicted frames to, or True to keep them in the result.
     report
@@ -70,10 +70,10 @@ def match(
     >>> found.table.loc[0, ["frame", "x", "y", "dx", "dy"]].tolist()
     [1.0, 7.5, 7.5, 3.0, 0.0]
     """
-    chosen = MatchOptions(**options)
+    chosen, movie = MatchOptions(**options), None if isinstance(predicted, bool) else predicted
     table_path, frames_path, page_path = (
-        None if path is None or isinstance(path, bool) else check_output(path, suffixes, force=force, inputs=[source])
-        for path, suffixes in ((output, TABLE_SUFFIXES), (predicted, MOVIE_SUFFIXES), (report, (".html",)))
+        None if path is None else check_output(path, suffixes, force=force, inputs=[source])
+        for path, suffixes in ((output, TABLE_SUFFIXES), (movie, MOVIE_SUFFIXES), (report, (".html",)))
     )
     job = _job(source, chosen)
     if page_path and job.video:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eigenlens.errors import InputError
 from eigenlens.frames import Array, FrameSource
-from eigenlens.media.paths import input_path, is_image
+from eigenlens.media.paths import input_path, is_image, readable
 from eigenlens.media.paths import paths_in as paths_in
 from eigenlens.media.pictures import as_array, as_picture
 from eigenlens.media.sequences import PictureSequence
@@ -76,7 +76,7 @@ def file_members(
 def _labels(files: list[Path]) -> list[str]:
     paths = [Path(os.path.normpath(file.absolute())) for file in files]
     top = os.path.commonpath({path.parent for path in paths})
-    return [os.fsencode(path.relative_to(top).as_posix()).decode(errors="replace") for path in paths]
+    return [readable(path.relative_to(top).as_posix()) for path in paths]
 
 
 def _frames(frames: FrameSource) -> Iterator[Member]:

@@ -45,6 +45,11 @@ def input_path(given: AnyPath) -> Path:
     return path
 
 
+def readable(name: str) -> str:
+    """Return a file's name as text. Bytes that are none, as from an older system, are replaced."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def _hint(path: Path) -> str:
     if len(path.parts) > 1 and path.parts[0].endswith(":"):
         return "; a URL is never opened, so download it first"

@@ -69,7 +69,7 @@ def as_picture(name: str, samples: object, channel: int | None = None) -> Array:
         array = layers[..., chosen(name, "channel", channel, layers.shape[2])]
     if array.dtype == bool:
         array = array * np.uint8(255)
-    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    array = array.astype(array.dtype.newbyteorder("=") if array.itemsize <= 8 else np.float64, copy=False)
     if array.ndim == 3 and array.shape[2] in (2, 4):
         array = _over_white(array[..., :-1], array[..., -1:])
     return array[..., 0] if array.ndim == 3 and array.shape[2] == 1 else array

@@ -39,8 +39,8 @@ def open_stream(path: Path, threads: int = 0) -> Iterator[av.VideoStream]:
 
 def _cause(path: Path, error: av.FFmpegError | OSError) -> str:
     if error.errno == errno.EINVAL:
-        return "it is text or a playlist, and no file but the one named is ever opened"
-    if isinstance(error, OSError):
+        return "it is a playlist, text or damaged; no file but the one named is ever opened"
+    if error.errno in (errno.EACCES, errno.EIO, errno.EMFILE, errno.ENOENT):  # FFmpeg uses others for bad content
         return str(error.strerror)
     unfinished = "; a recording that was never finished has no index" if path.suffix.lower() in (".mp4", ".mov") else ""
-    return f"it is damaged, or in no format that is known{unfinished}"
+    return f"it is damaged, too large, or in no format that is known{unfinished}"

@@ -15,6 +15,9 @@ from eigenlens.frames import Array
 from eigenlens.media.layers import chosen, chosen_planes
 from eigenlens.media.options import LayerOptions
 
+MAX_OME_PAGES = 10**7
+"""The most pages that an OME-TIFF may declare. tifffile makes room for each, there or not."""
+
 _MOST_CHANNELS = 8  # a lone axis that is longer is frames: tifffile calls it channels unless it is told otherwise
 _MOST_APPENDED = 4  # pages that were appended together and are taken for channels, not frames
 _UNLABELLED_KINDS = ("generic", "uniform", "shaped")
@@ -57,14 +60,17 @@ def recording_of(name: str, tiff: tifffile.TiffFile, wanted: int | None, *, alon
     if alone and tiff.is_ome and not tiff.pages.is_multipage:
         found = [Recording(first, [first], "", ())]
     else:
-        _refuse_references(name, tiff)
+        _check_ome(name, _ome(tiff))
         found = _behind_one_header(tiff) or _recordings(tiff)
     return found[chosen(name, "series", wanted, len(found))]
 
 
-def _refuse_references(name: str, tiff: tifffile.TiffFile) -> None:
-    """An OME-TIFF may go on in the files beside it, and nowhere else."""
-    for reference in _ome(tiff).iterfind(".//{*}UUID[@FileName]"):
+def _check_ome(name: str, ome: ElementTree.Element) -> None:
+    """Check what tifffile would take on trust. An OME-TIFF may go on in the files beside it, and nowhere else."""
+    pages = sum(math.prod(int(image.get(f"Size{axis}", 1)) for axis in "TZC") for image in ome.iterfind(".//{*}Pixels"))
+    if pages > MAX_OME_PAGES:
+        raise InputError(f"{name}: declares {pages:,} pages, past the limit of {MAX_OME_PAGES:,}")
+    for reference in ome.iterfind(".//{*}UUID[@FileName]"):
         if set(other := reference.attrib["FileName"]) & set("/\\"):
             raise InputError(f"{name}: refers to {other!r}, which lies outside its folder and is not opened")
 

@@ -3,7 +3,6 @@
 Passing over packets by this table stands in for seeking, which can land elsewhere than asked.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -12,6 +11,7 @@ import av
 import numpy as np
 
 from eigenlens.frames import Array
+from eigenlens.media.losses import lacks_its_end
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -46,18 +46,6 @@ def _carried_on(stamps: Array, key: Array) -> tuple[Array, Array]:
     return stamps + shifts.cumsum(), joins
 
 
-def _declared_end(stream: av.VideoStream) -> float | None:
-    """Return where a Matroska stream says that it ends. The whole file's length will do if there is no sound."""
-    if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
-        return float(np.dot([float(part) for part in tag.groups()], (3600, 60, 1)))
-    file: Any = stream.container
-    return (
-        file.duration / av.time_base
-        if "matroska" in file.format.name and len(file.streams) == 1 and file.duration
-        else None
-    )
-
-
 class Timeline:
     """For each frame in the order shown: its stamp, its time, and its place among the packets."""
 
@@ -68,6 +56,7 @@ class Timeline:
         )
         stamps, stamped, key, hidden, sizes = np.fromiter(rows, np.dtype((np.int64, 5))).T
         container = stream.container.format
+        self.container: str = container.name
         timed = stamped.any() and av.format.Flags.no_timestamps not in av.format.Flags(container.flags)
         shown = np.flatnonzero((hidden == 0) & (stamped | (not timed)))  # those with no stamp are second fields
         stamps[shown], joins = _carried_on(stamps[shown], key[shown] & timed)
@@ -78,11 +67,20 @@ class Timeline:
         # AVI stamps packets in the order stored, which with B-frames need not be the order shown.
         reordered = container.name == "avi" and stream.codec_context.has_b_frames
         self.stamps_tell_order = bool(timed and not reordered and not self.joins and np.diff(self.stamps).all())
+        self._first_packet = 0  # which an edit list may hide
         self._bytes_before = np.r_[0, sizes.cumsum()]
-        self.cut_short = bool(breaks) or self._falls_short_of(stream)
+        self.cut_short = bool(breaks) or bool(timed and lacks_its_end(stream, self.stamps, sizes))
 
     def __len__(self) -> int:
         return len(self.places)
+
+    def begin_with(self, stamp: int | None) -> None:
+        """Take the first picture that decodes for frame 0 if it is the first key frame, as in a stream cut anywhere."""
+        if not (self.stamps_tell_order and self.times is not None and len(self.keys) and self.keys[0]):
+            return
+        if self.stamps[skipped := self.keys[0]] == stamp:
+            self.places, self.stamps, self.keys = self.places[skipped:], self.stamps[skipped:], self.keys - skipped
+            self.times, self._first_packet = self.times[skipped:] - self.times[skipped], int(self.places[0])
 
     def index_of(self, stamp: int | None, expected: int) -> int:
         """Return the number of the frame with this stamp, which stays true after lost frames."""
@@ -94,7 +92,7 @@ class Timeline:
         """Return the least that must be decoded for these frames."""
         key = int(self.keys[self.keys <= frames.start].max(initial=0))
         last = self.places[key : frames.stop].max() if self.stamps_tell_order else len(self._bytes_before) - 2
-        return Part(key, frames, range(self.places[key] if key else 0, last + 1))
+        return Part(key, frames, range(self.places[key] if key else self._first_packet, last + 1))
 
     def parts(self, frames: range) -> list[Part]:
         """Cut these frames at key frames into parts that are light enough to hold, or else leave them whole."""
@@ -110,12 +108,3 @@ class Timeline:
 
     def _bytes(self, start: int, stop: int) -> int:
         return int(self._bytes_before[stop] - self._bytes_before[start])
-
-    def _falls_short_of(self, stream: av.VideoStream) -> bool:
-        if self.times is None or len(self) < 2:
-            return False
-        if end := _declared_end(stream):
-            return bool(end - self.stamps[-1] * float(stream.time_base or 0) > 3 * np.diff(self.times).max())
-        if stream.container.format.name == "avi":  # it counts each repeated frame, which has a stamp and no packet
-            return bool(stream.frames > self.stamps[-1] - self.stamps[0] + 2 + np.diff(self.stamps).max())
-        return stream.frames >= len(self._bytes_before)

@@ -17,6 +17,7 @@ from eigenlens.errors import InputError, warn
 from eigenlens.frames import Frame, FrameSource, evenly
 from eigenlens.media.decoded import DecodedFrame, Display, channels_in
 from eigenlens.media.layers import chosen
+from eigenlens.media.losses import first_hole, may_have_holes
 from eigenlens.media.pictures import check_size
 from eigenlens.media.streams import open_stream
 from eigenlens.media.stretch import Stretch, warn_of_early_end
@@ -40,6 +41,7 @@ class VideoFile(FrameSource):
             first = next(filter(None, _decoded(stream, packets_of(stream))), None)
         if first is None or not self.timeline:
             raise InputError(f"{self.name}: holds no frame that can be decoded")
+        self.timeline.begin_with(first.pts)
         self.size, self.display = _size_of(first), Display.of(first, pixel_aspect)
         check_size(self.name, first.height, round(first.width * self.display.stretch))
         chosen(self.name, "channel", stretch.layers.channel or 0, channels_in(first))
@@ -52,6 +54,10 @@ class VideoFile(FrameSource):
     def _warn_of_flaws(self, first: av.VideoFrame) -> None:
         if self.timeline.cut_short:
             warn_of_early_end(self.name, len(self.timeline))
+        if may_have_holes(self.timeline.container, self.timeline.stamps):
+            with open_stream(self.path) as stream:
+                if hole := first_hole(stream, self.timeline.stamps):
+                    warn(f"{self.name}: is damaged; frames are missing before frame {hole}, and are not counted")
         if first.interlaced_frame:
             warn(f"{self.name}: is interlaced, so moving objects look combed; deinterlace it for the best result")
         fps, timed, joins = self.stretch.fps, self.stretch.timed, self.timeline.joins
@@ -137,11 +143,12 @@ class VideoFile(FrameSource):
                 if index in missing:
                     missing.remove(index)
                     yield self._frame(index, picture)
-        if missing - {len(self.timeline) - 1 if self.timeline.cut_short else -1}:
+        broken_off = self.timeline.cut_short and part.frames.stop == len(self.timeline)  # which has been told
+        if missing - {part.frames.stop - 1 if broken_off else -1}:
             warn(
                 f"{self.name}: is damaged; {len(missing)} of its frames can't be decoded, from frame {min(missing)} on"
             )
-        elif damaged and not missing and not self.timeline.joins:  # a join looks like lost packets
+        elif damaged and not (missing or broken_off or self.timeline.joins):  # a join looks like lost packets
             warn(f"{self.name}: is damaged, so some frames may be wrong")
 
     def _frame(self, index: int, picture: av.VideoFrame) -> Frame:

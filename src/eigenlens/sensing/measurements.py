@@ -20,7 +20,7 @@ VERSION = 1
 
 _NUMBERED = re.compile(r"(y|phi)_(\d{1,99})")
 _MOST_SMALL = 2**16  # numbers in an array that describes the others
-_LARGEST = 1e15  # in size; recovery squares such numbers in float32
+_LARGEST = 1e32  # in size; recovery sums such numbers in float32
 
 
 def key_of(kind: str, frame: int) -> str:
