@@ -7,6 +7,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from eigenlens import EigenlensWarning, InputError
 from eigenlens.media.options import StretchOptions, VideoOptions
@@ -125,6 +126,14 @@ def test_a_title_need_not_be_utf_8(clip):
     assert open_frames(clip).count == 330
 
 
+def test_a_name_is_no_pattern(tmp_path):
+    Image.new("L", (8, 8)).save(tmp_path / "frame1.pcx")
+    (tmp_path / "frame%d.pcx").write_text("junk")
+    with pytest.raises(InputError):
+        open_frames(tmp_path / "frame%d.pcx")
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_a_name_is_only_a_name(clip, monkeypatch):
     monkeypatch.chdir(clip.parent)
     assert open_frames(clip.rename("cam:12:30 100%d.mp4")).count == 330
@@ -142,14 +151,15 @@ def test_what_is_no_video_is_refused(tmp_path, name, content):
 def encoded(path, pictures, codec="libx264", options=None, **settings):
     with av.open(str(path), "w") as file:
         stream = file.add_stream(codec, 10, options or {"g": "4", "qp": "1"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
         for name, value in settings.items():
-            setattr(stream.codec_context, name, value)
+            setattr(encoder, name, value)
         for pixels in pictures:
             picture = av.VideoFrame.from_ndarray(pixels, "rgb48le" if pixels.dtype == np.uint16 else "rgb24")
             matrix = {1: "ITU709", 9: "BT2020"}.get(settings.get("colorspace"), "ITU601")
             picture = picture.reformat(
-                format=stream.pix_fmt, dst_colorspace=matrix, dst_color_range=settings.get("color_range", 1)
+                format=encoder.pix_fmt or "yuv420p", dst_colorspace=matrix, dst_color_range=settings.get("color_range", 1)
             )
             file.mux(stream.encode(picture))
         file.mux(stream.encode())

@@ -15,8 +15,7 @@ _PLAYLISTS = {"avisynth", "concat", "dash", "hls", "imf", "lavfi", "rtp", "rtsp"
 _TEXTS = {"adf", "bin", "idf", "tty", "xbin"}
 _ONE_LOCAL_FILE = {
     "protocol_whitelist": "file",
-    "format_whitelist": ",".join(av.formats_available - _PLAYLISTS - _TEXTS),
-    "pattern_type": "none",
+    "format_whitelist": ",".join(av.formats_available - _PLAYLISTS - _TEXTS - {"image2"}),  # it expands %d in a name
 }
 # Before version 19, PyAV refuses a file whose title is not UTF-8 unless it is told otherwise.
 _LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
