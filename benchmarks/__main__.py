@@ -79,9 +79,9 @@ class Bench:
         if name in CASES:
             self.command(name, size)
             return self._output(name, size)
-        path = self.inputs / f"{name}-{size}{INPUTS[name].form.partition('/')[0]}"
+        path = INPUTS[name].path(name, size, self.inputs)
         if not path.exists():
-            in_process("-m", "benchmarks.inputs", name, size, path)
+            in_process("-m", "benchmarks.inputs", name, size, self.inputs)
         return path
 
 

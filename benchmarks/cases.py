@@ -4,6 +4,7 @@ In a command, ``{out}`` is its output, and any other name in braces is an input 
 a function of `peers.py` with its arguments, which are written likewise.
 """
 
+from pathlib import Path
 from typing import NamedTuple
 
 SIZES = ("small", "usual", "large")
@@ -25,6 +26,10 @@ class Input(NamedTuple):
     textured: bool = False
     """Whether the ground is as detailed as a photograph, and pans."""
     few: int = 20
+
+    def path(self, name: str, size: str, folder: Path) -> Path:
+        """Return where it is kept."""
+        return folder / f"{name}-{size}{self.form.partition('/')[0]}"
 
 
 class Case(NamedTuple):

@@ -1,4 +1,4 @@
-"""Render the inputs that `cases.py` declares: ``python -m benchmarks.inputs NAME SIZE PATH``."""
+"""Render the inputs that `cases.py` declares: ``python -m benchmarks.inputs NAME SIZE FOLDER``."""
 
 import sys
 from collections.abc import Iterator
@@ -72,8 +72,10 @@ def write_video(given: Input, count: int, path: Path) -> None:
     lap.unlink()
 
 
-def write(name: str, size: str, path: Path) -> None:
-    """Write an input, whole or not at all."""
+def made(name: str, size: str, folder: Path) -> Path:
+    """Return the path of an input, having written it unless it is there."""
+    if (path := INPUTS[name].path(name, size, folder)).exists():
+        return path
     given, draft = INPUTS[name], path.with_name(f"draft-{path.name}")
     count = {"small": given.few, "usual": given.count, "large": 10 * given.count}[size]
     given = given._replace(size=SMALL, objects=3, length=20) if size == "small" else given
@@ -88,8 +90,8 @@ def write(name: str, size: str, path: Path) -> None:
         plain = [cv2.IMWRITE_TIFF_COMPRESSION, 1] if given.form == "/.tif" else []
         for frame, picture in enumerate(pictures(given, count)):
             cv2.imwrite(str(draft / f"{frame:05}{given.form[1:]}"), picture, plain)
-    draft.rename(path)
+    return draft.rename(path)
 
 
 if __name__ == "__main__":
-    write(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    made(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

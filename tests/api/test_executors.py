@@ -107,8 +107,8 @@ def test_workers_read_the_stretch_and_channel_asked_for(pool, tmp_path, given, o
     tifffile.imwrite("stack.tif", images, photometric="rgb")
     np.save("set.npy", images)
     due = images[options["start"] : options.get("stop"), ..., options.get("channel", slice(None))]
-    with open_workers(pool) as workers:
-        with shared_images(given, None, StretchOptions(**options), workers, tmp_path, silent) as stack:
-            assert_array_equal(stack[:, :], due, strict=True)
+    chosen = StretchOptions(**options)
+    with open_workers(pool) as workers, shared_images(given, None, chosen, workers, tmp_path, silent) as stack:
+        assert_array_equal(stack[:, :], due, strict=True)
     model = eigenlens.fit(due, components=1)
     assert_array_equal(eigenlens.apply(model, given, **options), model.transform(due))

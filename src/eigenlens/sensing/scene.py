@@ -7,6 +7,7 @@ import scipy.linalg
 
 from eigenlens.errors import InputError
 from eigenlens.frames import Array, evenly
+from eigenlens.pca.passes import serial_blas
 from eigenlens.sensing.measurements import Measurements
 from eigenlens.sensing.system import System, orthonormalised
 
@@ -60,6 +61,7 @@ class Scene:
         return (levels * self.step + self.black).astype(np.float32)
 
 
+@serial_blas()  # its matrices are too small to share out
 def survey(measurements: Measurements, noise: float | None = None, keys: list[int] | None = None) -> Scene:
     """Find the range of values from a few key frames, and the noise too if nobody states it."""
     keys = keys or measurements.key_frames
