@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Literal, TypeAlias, get_args
 
 from eigenlens.errors import OptionError, check_choice, check_given, check_number, flag
+from eigenlens.media.options import StretchOptions
 
 Method: TypeAlias = Literal["vector", "channel", "mpca", "trod", "umpca"]
 
@@ -24,7 +25,7 @@ _METHODS_OF = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions:
+class FitOptions(StretchOptions):
     """Which dictionary to fit.
 
     Parameters
@@ -55,7 +56,7 @@ class FitOptions:
     resize: str | None = None
 
     def __post_init__(self) -> None:
-        check_given(self)
+        super().__post_init__()
         check_choice("method", self.method, get_args(Method))
         check_number("components", self.components, 1, 1e6, whole=True)
         check_number("variance", self.variance, 1e-6, 1)

@@ -123,7 +123,7 @@ def _check_alike(member: Member, first: Member, axes: int | None) -> None:
     if pixels.shape[:axes] != due.shape[:axes]:
         raise InputError(
             f"{member.name}: is {described(pixels.shape)}, but {first.name} is {described(due.shape)}; "
-            f"bring them to one size, or fit with --resize WxH"
+            f"bring them to one size, as --resize WxH does for `fit` and `compare`"
         )
     if pixels.dtype != due.dtype:
         raise InputError(

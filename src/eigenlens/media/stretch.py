@@ -62,13 +62,13 @@ class Stretch:
         """Return the error for a source whose `count` frames end before the stretch begins."""
         if count == 0:
             return InputError(f"{name}: holds no frames")
-        asked = self.asked_as or f"--start {self.start}"
+        asked = self.asked_as or f"{'--start' if self._is_optional else 'frame'} {self.start}"
         return OptionError(f"{asked} is past the end of {name}, which has {count} frame{'s' * (count != 1)}")
 
     def around(self, frame: int) -> str:
         """Return the advice for a source that changes at this frame."""
-        if self.asked_as:
-            return "choose frames on one side of it"
+        if not self._is_optional:
+            return "save each part as a file of its own"
         return f"read one part at a time, with --stop {frame} or --start {frame}"
 
     def time_of(self, index: int, times: Array | None = None) -> float:
@@ -82,6 +82,11 @@ class Stretch:
         if self.fps or times is None or times[-1] <= 0:
             return self.fps
         return float((len(times) - 1) / times[-1])
+
+    @property
+    def _is_optional(self) -> bool:
+        """Whether the command has --start and --stop, so that a message may name them."""
+        return self.timed or isinstance(self.layers, StretchOptions)
 
     def _frame_at(self, moment: int | str, name: str, times: Array | None) -> int:
         if not str(moment).endswith("s"):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from eigenlens.errors import OptionError, check_choice, check_given, check_number
-from eigenlens.media.options import VideoOptions
+from eigenlens.errors import OptionError, check_choice, check_number
+from eigenlens.media.options import LayerOptions, VideoOptions
 
 Rows: TypeAlias = Literal["gaussian", "binary"]
 Method: TypeAlias = Literal["spl", "mh", "fast", "best"]
@@ -74,8 +74,8 @@ class MeasureOptions(VideoOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecoverOptions:
-    """How to recover.
+class RecoverOptions(LayerOptions):
+    """How to recover. A channel, plane or series is that of the reference.
 
     Parameters
     ----------
@@ -96,7 +96,7 @@ class RecoverOptions:
     peak: float | None = None
 
     def __post_init__(self) -> None:
-        check_given(self)
+        super().__post_init__()
         check_choice("method", self.method, get_args(Method))
         check_number("noise", self.noise, 0, 1e30)
         check_number("fps", self.fps, 1e-6, 1e9)
