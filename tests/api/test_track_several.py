@@ -42,7 +42,7 @@ def copy(source, name):
 
 def test_a_failure_stops_nothing_and_is_tried_again(capsys):
     Path("bad.mp4").write_text("no video")
-    line = ["track", "a.mp4", "bad.mp4", "gone.mp4", "b.mp4", "-o", "out"]
+    line = ["track", "a.mp4", "bad.mp4", "gone.mp4", "-o", "out", "b.mp4"]
     assert main(line) == 1
     printed = capsys.readouterr()
     assert "2 tracked, 0 skipped, 2 failed" in printed.out

@@ -27,9 +27,7 @@ class _Typed(TrackOptions):
 
 
 def track(
-    videos: list[Path],
-    /,
-    *,
+    *videos: Annotated[Path, Parameter(required=True)],
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     format: Format | None = None,
     overlay: Path | None = None,
@@ -79,7 +77,7 @@ def track(
     given |= outputs | (options if isinstance(options, dict) else {})
     # A pattern such as *.mp4 may match just one video, which must then go to the same folder.
     if len(videos) > 1 or (output and (output.is_dir() or not output.suffix)):
-        _track_several(videos, given, as_json)
+        _track_several(list(videos), given, as_json)
         return
     with showing_progress() as progress:
         tracks = eigenlens.track(videos[0], progress=progress, **given)
