@@ -11,7 +11,7 @@ from tests import fuzzing
     ("target", "seeds"),
     [
         (fuzzing.models, [*range(150), 1957]),
-        (fuzzing.measurements, range(60)),
+        (fuzzing.measurements, [*range(60), 11673]),
         pytest.param(fuzzing.matlab, range(12), marks=pytest.mark.slow),
     ],
 )

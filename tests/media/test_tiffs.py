@@ -1,4 +1,5 @@
 import pickle
+import struct
 
 import numpy as np
 import pytest
@@ -158,6 +159,18 @@ def test_a_stack_that_was_cut_short_says_so_and_keeps_what_it_can(path, how, cap
     assert len(found) >= (1 if "ome" in how or "metadata" in how else 5)
     assert_array_equal(found, large[: len(found)])
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("count", [3, 120])
+def test_pages_that_lead_round_in_a_circle_come_to_an_end(path, count):
+    tifffile.imwrite(path, np.zeros((count, 6, 9), np.uint8), metadata=None, **GREY)
+    with tifffile.TiffFile(path) as tiff:
+        last, onward = tiff.pages[-1].offset, tiff.pages.next_page_offset
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, onward, last)
+    path.write_bytes(content)
+    with pytest.raises((InputError, EigenlensWarning), match=r"circle|ends early"):
+        open_frames(path)
 
 
 @pytest.mark.parametrize("bands", [2, 4, 6])

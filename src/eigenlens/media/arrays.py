@@ -40,7 +40,10 @@ class ArrayArchive(Mapping[str, Array]):
     def __getitem__(self, key: str) -> Array:
         self.shape_of(key)
         with self._opened(key) as file:
-            return npy.read_array(file, allow_pickle=False)
+            array = npy.read_array(file, allow_pickle=False)
+            if array.dtype.kind == "U":  # NumPy checks no code point until Python is handed one
+                array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+            return array
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return ArrayArchive, (self.path,)

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
@@ -15,9 +16,10 @@ from eigenlens.frames import Array
 from eigenlens.media.layers import chosen, chosen_planes
 from eigenlens.media.options import LayerOptions
 
-MAX_OME_PAGES = 10**7
-"""The most pages that an OME-TIFF may declare. tifffile makes room for each, there or not."""
+MAX_PAGES = 10**7
+"""The most pages that a file may have or declare. tifffile makes room for each, there or not."""
 
+_SMALLEST_HEADER = 6  # bytes
 _MOST_CHANNELS = 8  # a lone axis that is longer is frames: tifffile calls it channels unless it is told otherwise
 _MOST_APPENDED = 4  # pages that were appended together and are taken for channels, not frames
 _UNLABELLED_KINDS = ("generic", "uniform", "shaped")
@@ -57,6 +59,9 @@ class Selection:
 def recording_of(name: str, tiff: tifffile.TiffFile, wanted: int | None, *, alone: bool = False) -> Recording:
     """Return the recording with the number `wanted`. If `alone`, one page is not taken for a part of a larger set."""
     first = tiff.pages.first
+    with suppress(IndexError):
+        tiff.pages[min(tiff.filehandle.size // _SMALLEST_HEADER, MAX_PAGES)]
+        raise InputError(f"{name}: its pages lead round in a circle, or are past the limit of {MAX_PAGES:,}")
     if alone and tiff.is_ome and not tiff.pages.is_multipage:
         found = [Recording(first, [first], "", ())]
     else:
@@ -68,8 +73,8 @@ def recording_of(name: str, tiff: tifffile.TiffFile, wanted: int | None, *, alon
 def _check_ome(name: str, ome: ElementTree.Element) -> None:
     """Check what tifffile would take on trust. An OME-TIFF may go on in the files beside it, and nowhere else."""
     pages = sum(math.prod(int(image.get(f"Size{axis}", 1)) for axis in "TZC") for image in ome.iterfind(".//{*}Pixels"))
-    if pages > MAX_OME_PAGES:
-        raise InputError(f"{name}: declares {pages:,} pages, past the limit of {MAX_OME_PAGES:,}")
+    if pages > MAX_PAGES:
+        raise InputError(f"{name}: declares {pages:,} pages, past the limit of {MAX_PAGES:,}")
     for reference in ome.iterfind(".//{*}UUID[@FileName]"):
         if set(other := reference.attrib["FileName"]) & set("/\\"):
             raise InputError(f"{name}: refers to {other!r}, which lies outside its folder and is not opened")
