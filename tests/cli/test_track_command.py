@@ -95,6 +95,7 @@ def test_saved_settings_give_the_same_table_and_typed_ones_win(run, tmp_path):
     assert run("track video.mp4 -o a.csv --flip --count 2 --save-settings s.toml")[0] == 0
     assert run("track video.mp4 -o b.csv --settings s.toml")[0] == 0
     assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
+    assert "camera" not in (tmp_path / "s.toml").read_text()
     used = json.loads(run("track video.mp4 -o c.csv --settings s.toml --flip=false --closing 2 --json")[1])["settings"]
     assert (used["count"], used["flip"], used["closing"]) == (2, False, 2)
     assert "is an input" in run("track video.mp4 --settings s.toml --save-settings s.toml --force")[2][0]

@@ -11,6 +11,7 @@ from eigenlens.errors import OutputError, flag, warn
 from eigenlens.frames import Array, FrameSource
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.encode import USUAL_RATE, VIDEO_SUFFIXES, copy_video
+from eigenlens.media.options import VideoOptions
 from eigenlens.media.output import check_output, explained, write_page
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
@@ -82,7 +83,8 @@ class Job:
 
     def run(self, progress: Progress = silent, written: Callable[[str], None] = lambda option: None) -> Tracks:
         """Track, and tell `written` of each output once it is whole. A preview by itself needs no tracking."""
-        source = open_frames(self.video, Stretch(self.options.start, self.options.stop, self.options.fps))
+        stretch = Stretch(self.options.start, self.options.stop, self.options.fps)
+        source = open_frames(self.video, self.options if isinstance(self.options, VideoOptions) else stretch)
         with announcing_compilation(progress):
             scene = calibrate(source, self.options, progress)
             if "preview" in self.outputs:
@@ -103,7 +105,8 @@ class Job:
             write_tracks(path, tracks.in_pixels() if self.format in LAYOUTS else tracks, self.format, frames)
             yield "output"
         if path := self.outputs.get("save_settings"):
-            write_settings(path, tracks.settings)
+            # That one video's camera stood still must not stop the next one's from being looked at.
+            write_settings(path, replace(tracks.settings, camera=self.options.camera))
             yield "save_settings"
 
         def draw(path: Path) -> Array:
@@ -157,10 +160,8 @@ def _untracked(source: FrameSource, scene: Scene) -> Tracks:
 
 def _warn_of_shortfalls(source: FrameSource, tracks: Tracks) -> None:
     settings, found = tracks.settings, tracks["id"].nunique()
+    easier = f"a --threshold below {settings.threshold:g}" if settings.threshold else "another --segment"
     if not found:
-        warn(
-            f"{source.name}: no objects were found; "
-            f"try a --threshold below {settings.threshold:g}, or a --min-area below {settings.min_area:g}"
-        )
-    elif found < (settings.count or 0):
-        warn(f"{source.name}: only {found} of the {settings.count} objects were found; try a lower --threshold")
+        warn(f"{source.name}: no objects were found; try {easier}, or a --min-area below {settings.min_area:g}")
+    elif found < (settings.count or 0) and not settings.pick:
+        warn(f"{source.name}: only {found} of the {settings.count} objects were found; try {easier}")
