@@ -20,7 +20,7 @@ def run(tmp_path):
     """Give a function that runs a kernel of a small package, whose helper returns `value`."""
     package = tmp_path / "eigenlens"
     package.mkdir()
-    for name in ("__init__.py", "jit.py", "progress.py"):
+    for name in ("__init__.py", "__init__.pyi", "jit.py", "progress.py"):
         shutil.copy(Path(eigenlens.__file__).with_name(name), package)
     (package / "outer.py").write_text(
         "from eigenlens.inner import value\nfrom eigenlens.jit import kernel\n@kernel\ndef answer(): return value()"
