@@ -30,7 +30,7 @@ def encode_group(samples: Array, goal: Budget | int, thorough: bool) -> Coded:
     if isinstance(goal, Budget):
         if goal.total >= 1 and goal.each >= 1:
             recipe, coded = code_to_budget(samples, goal, thorough)
-            if coded.squared_errors.sum() <= goal.total and coded.squared_errors.max() <= goal.each:
+            if goal.allows(coded.squared_errors):
                 method = _Method.WAVELETS_AND_NEIGHBOURS if recipe.neighbours else _Method.WAVELETS
                 head = _METHOD.pack(method, recipe.eigen_images)
                 head += _DICTIONARY.pack(coded.image_bytes, coded.weight_bytes) if recipe.eigen_images else b""

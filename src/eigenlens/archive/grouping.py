@@ -25,7 +25,7 @@ def batches(forms: Sequence[Form], thumbnails: Sequence[Array]) -> Iterator[list
     for form, indices in by_form.items():
         looks = np.array([thumbnails[index].mean(0) for index in indices])
         order = chain(looks)
-        for run in np.split(order, _changes_of_scene(looks[order]) if form.samples > _MOST_TILE else []):
+        for run in np.split(order, _changes_of_scene(looks[order]) if form.samples > _tile_samples(form) else []):
             for part in np.array_split(run, math.ceil(len(run) / _batch_size(form))):
                 members = [indices[place] for place in part]
                 yield list(_groups(form, members, thumbnails[members[0]]))
@@ -70,8 +70,14 @@ def _changes_of_scene(looks: Array) -> list[int]:
     return (np.flatnonzero((centred[1:] * centred[:-1]).sum(1) < _ALIKE * sizes[1:] * sizes[:-1]) + 1).tolist()
 
 
+def _tile_samples(form: Form) -> int:
+    return _MOST_TILE // 2 if form.bands == 1 or form.bands > MOST_BANDS else _MOST_TILE
+
+
 def _batch_size(form: Form) -> int:
-    pieces, samples = (form.bands, form.samples) if form.bands > MOST_BANDS else (1, min(form.samples, _MOST_TILE))
+    pieces, samples = (
+        (form.bands, form.samples) if form.bands > MOST_BANDS else (1, min(form.samples, _tile_samples(form)))
+    )
     return max(min(MOST_PIECES // pieces, MOST_SAMPLES // samples, _MOST_BATCH // form.samples), 1)
 
 
@@ -79,7 +85,7 @@ def _groups(form: Form, members: list[int], thumbnails: Array) -> Iterator[Layou
     depth, bands = (1, chain(thumbnails).tolist()) if form.bands > MOST_BANDS else (form.bands, [0])
     layers = list(product(members, bands))
     for part in np.array_split(layers, math.ceil(len(layers) / MOST_PIECES)):
-        rows, columns = _tiling(form, min(_MOST_TILE, MOST_SAMPLES // len(part)) // depth)
+        rows, columns = _tiling(form, min(_tile_samples(form), MOST_SAMPLES // len(part)) // depth)
         for (top, bottom), (left, right) in product(pairwise(rows), pairwise(columns)):
             pieces = tuple(Piece(image, top, left, band) for image, band in part.tolist())
             yield Layout(form._replace(height=bottom - top, width=right - left, bands=depth), pieces)

@@ -77,7 +77,7 @@ class _Packer:
 
     def __init__(
         self, images: Images, options: CompressOptions, scratch: BinaryIO, workers: Workers, progress: Progress
-    ):
+    ) -> None:
         self.images, self.scratch, self.workers, self.progress = images, scratch, workers, progress
         self.thorough, self.samples = options.effort == "best", np.array([form.samples for form in images.forms])
         self.exact = np.array([form.exact for form in images.forms])

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlens.archive.coding.choice import patches_of
 from eigenlens.archive.coding.colours import Colours
+from eigenlens.archive.coding.excerpts import patches_of
 from eigenlens.archive.coding.steps import LADDER, expected_errors, some_places
 from eigenlens.archive.coding.wavelet import analyse
 from eigenlens.archive.layout import MOST_BANDS, Images

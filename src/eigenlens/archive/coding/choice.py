@@ -1,4 +1,4 @@
-"""Choosing how to code a group, by coding a sample of it in each way and counting the bytes."""
+"""Choosing how to code a group, by coding a part of it in each way and counting the bytes."""
 
 import math
 from typing import NamedTuple
@@ -8,18 +8,20 @@ import numpy as np
 from eigenlens.archive.coding import exact, lossy
 from eigenlens.archive.coding.coded import Coded
 from eigenlens.archive.coding.eigen_images import MOST_IMAGES
+from eigenlens.archive.coding.excerpts import middle_of, patches_of
 from eigenlens.archive.coding.lossy import Pictures, Recipe
 from eigenlens.archive.coding.pacing import LANDING, USUAL_SLOPE, Budget
-from eigenlens.archive.coding.steps import LADDER, STEP_BITS, notch_for, scaled, step_at
+from eigenlens.archive.coding.steps import LADDER, OCTAVE, notch_for, scaled
 from eigenlens.frames import Array
 
 _COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, MOST_IMAGES)
 _PATIENCE = 2  # counts of eigen-images that may fail to gain before the search ends
-_SAMPLE_SHARE, _SAMPLE_FLOOR = 1 / 24, 1 << 19  # of a group's samples
-_PATCH = 32
+_FEW = 4  # eigen-images; more than this hold most of the bytes, so that their step decides the error
+_QUICK_SHARE, _LEARNED_SHARE = 1 / 32, 1 / 6  # of a group's samples, for trials
+_LEAST_TRIED = 1 << 19  # samples
 _BIT_WORTH = 0.13  # the error that one bit removes, in squared steps
 _MOST_PASSES = 5
-_DRIFT = 64  # notches; if the pictures had to move this far from the eigen-images' step, that step was wrong
+_DRIFT = OCTAVE // 2  # if the pictures had to move this far from the recipe's step, the pass is worth repeating
 
 
 class _Trial(NamedTuple):
@@ -29,42 +31,26 @@ class _Trial(NamedTuple):
     recipe: Recipe
 
 
-def patches_of(samples: Array, share: float, least: int = _SAMPLE_FLOOR) -> Array:
-    """Return about a share of each piece, as the same few patches side by side."""
-    height, width = samples.shape[1:3]
-    share = max(share, least / samples.size)
-    tall, wide = min(_PATCH, height), min(_PATCH, width)
-    count = math.ceil(share * height * width / (tall * wide))
-    if 2 * count * tall * wide > height * width:
-        return samples
-    rows, columns = math.isqrt(count), count // math.isqrt(count)
-    # A golden-ratio sequence spreads any number of patches evenly.
-    number = np.arange(rows * columns) + 0.5
-    tops, lefts = (
-        (number / len(number) * (height - tall)).astype(int),
-        (number * 0.618 % 1 * (width - wide)).astype(int),
-    )
-    patches = np.array([samples[:, y : y + tall, x : x + wide] for y, x in zip(tops, lefts, strict=True)])
-    grid = patches.reshape(rows, columns, *patches.shape[1:]).transpose(2, 0, 3, 1, 4, 5)
-    return grid.reshape(len(samples), rows * tall, columns * wide, -1)
-
-
 def code_within(samples: Array, tolerance: int, thorough: bool) -> tuple[int, Coded]:
     """Code a group within a tolerance. Return how many neighbours predict each piece, too."""
-    part = patches_of(samples[:24], _SAMPLE_SHARE)
-    counts = sorted(
-        {min(count, len(samples) - 1) for count in ((0, 2, 8, exact.MOST_NEIGHBOURS) if thorough else (0, 6))}
-    )
-    if len(counts) > 1:
-        sizes = [len(exact.encode(part, exact.Scheme(tolerance, min(count, len(part) - 1))).data) for count in counts]
-        counts = [counts[np.argmin(sizes)]]
-    return counts[0], exact.encode(samples, exact.Scheme(tolerance, counts[0], thorough))
+    part = patches_of(samples[: exact.MOST_NEIGHBOURS + 8 if thorough else 12], _QUICK_SHARE, _LEAST_TRIED)
+    counts = {min(count, len(part) - 1) for count in ((0, 2, 8, exact.MOST_NEIGHBOURS) if thorough else (0, 6))}
+
+    def size(count: int) -> int:
+        return len(exact.encode(part, exact.Scheme(tolerance, count)).data) if len(counts) > 1 else 0
+
+    best = min(sorted(counts), key=size)
+    return best, exact.encode(samples, exact.Scheme(tolerance, best, thorough))
 
 
 def code_to_budget(samples: Array, budget: Budget, thorough: bool) -> tuple[Recipe, Coded]:
     """Code a group so that its error comes just under the budget."""
     pictures = Pictures(samples)
-    recipe = _quick_recipe(pictures, budget, 1 if thorough else _SAMPLE_SHARE)
+    recipe = _quick_recipe(pictures, budget, 1 if thorough else _QUICK_SHARE)
+    if thorough:
+        recipe = _learned_recipe(pictures, recipe)
+    if recipe.eigen_images > _FEW:
+        recipe = _tried(pictures, recipe, budget.total, closeness=1.02 if thorough else 1.1).recipe
     return _landed(pictures, recipe, budget)
 
 
@@ -74,50 +60,55 @@ def _quick_recipe(pictures: Pictures, budget: Budget, share: float) -> Recipe:
     plain = Recipe(notch_for(curve, budget.total))
     if len(pictures.samples) == 1:
         return plain
-    samples = patches_of(pictures.samples, share)
-    part, total = pictures, budget.total
-    if samples is not pictures.samples:  # patches may be busier than the whole, so they get what the same step gives
-        part = Pictures(samples, pictures.colours)
-        total = (
-            np.interp(plain.notch, LADDER, part.curves().sum(0))
-            * total
-            / max(np.interp(plain.notch, LADDER, curve), 1e-9)
-        )
-    share = samples.size / pictures.samples.size
+    part, total = pictures.excerpt(patches_of(pictures.samples, share, _LEAST_TRIED)), budget.total
+    if part is not pictures:  # patches may be busier than the whole, so they get the error that the same step gives
+        theirs, ours = (np.interp(plain.notch, LADDER, errors) for errors in (part.curves().sum(0), curve))
+        total *= (theirs + 1e-9) / (ours + 1e-9)
+    share = part.samples.size / pictures.samples.size
     best, failures = _tried(part, plain, total, share), 0
-    for count in (count for count in _COUNTS if count <= len(samples)):
+    for count in (count for count in _COUNTS if count <= len(part.samples)):
         trial = _tried(part, best.recipe._replace(eigen_images=count), total, share)
-        failures = 0 if trial.size < best.size else failures + 1
-        best = min(best, trial)
+        best, failures = (trial, 0) if trial.size < best.size else (best, failures + 1)
         if failures == _PATIENCE:
             break
     return best.recipe
 
 
-def _tried(pictures: Pictures, recipe: Recipe, total: float, share: float = 1) -> _Trial:
+def _learned_recipe(pictures: Pictures, quick: Recipe) -> Recipe:
+    """Find out whether neighbours help the network, beside the eigen-images or in their place."""
+    recipes = [quick._replace(learned=True)]
+    if len(pictures.samples) == 1:
+        return recipes[0]
+    recipes += [recipes[0]._replace(neighbours=True, eigen_images=count) for count in sorted({0, quick.eigen_images})]
+    part = pictures.excerpt(middle_of(pictures.samples, _LEARNED_SHARE, _LEAST_TRIED))
+    total, share = lossy.encode(part, quick).squared_errors.sum(), part.samples.size / pictures.samples.size
+    return min(_tried(part, recipe, total, share) for recipe in recipes).recipe
+
+
+def _tried(pictures: Pictures, recipe: Recipe, total: float, share: float = 1, closeness: float = 1.3) -> _Trial:
+    """Code a share of a group until its error is within a factor `closeness` of `total`, and correct for the rest."""
     for _ in range(3):
-        coded, step = lossy.encode(pictures, recipe), step_at(recipe.notch) / 2 ** (STEP_BITS + pictures.colours.shift)
+        coded, step = lossy.encode(pictures, recipe), pictures.step(recipe.notch)
         error = coded.squared_errors.sum()
-        ratio = np.clip((total + 1e-9) / (error + 1e-9), 1 / 8, 8)
+        ratio = float(np.clip((total + 1e-9) / (error + 1e-9), 1 / 8, 8))
         recipe = recipe._replace(notch=scaled(recipe.notch, ratio ** (1 / USUAL_SLOPE)))
-        if 0.8 < ratio < 1.25:
+        if abs(math.log(ratio)) < math.log(closeness):
             break
-    # The weights are as many for a sample as for the whole.
-    size = len(coded.data) - coded.weight_bytes * (1 - share)
+    size = len(coded.data) - coded.weight_bytes * (1 - share)  # the whole has no more weights than a share of it
     return _Trial(size + (error - total) / (8 * _BIT_WORTH * step**2 * ratio ** (1 / USUAL_SLOPE)), recipe)
 
 
 def _landed(pictures: Pictures, recipe: Recipe, budget: Budget) -> tuple[Recipe, Coded]:
-    """Code to the budget, and again if the recipe's step proves too far off for the pictures' steps to make up for."""
-    found = []
+    """Code to the budget; and again, if the recipe's step was too far off for the pictures' own to make up for."""
+    found, reachable = [], min(budget.total, len(pictures.samples) * budget.each)
     for _ in range(_MOST_PASSES):
         coded = lossy.encode(pictures, recipe, budget)
         found.append((recipe, coded))
-        usual = int(np.median(coded.notches))
-        spent = coded.squared_errors.sum() >= 0.99 * LANDING * min(budget.total, len(coded.notches) * budget.each)
-        if abs(usual - recipe.notch) <= _DRIFT or (spent and abs(usual - recipe.notch) <= 2 * _DRIFT):
+        drift, error = int(np.median(coded.notches)) - recipe.notch, coded.squared_errors.sum()
+        spent = 0.99 * LANDING * reachable <= error <= budget.total
+        if abs(drift) <= (_DRIFT if spent else _DRIFT // 4) and budget.allows(coded.squared_errors):
             break
         recipe = recipe._replace(
-            notch=(2 * recipe.notch + np.clip(usual, recipe.notch - 1024, recipe.notch + 1024)) // 3
+            notch=recipe.notch + int(np.clip(drift, -4 * OCTAVE, 4 * OCTAVE)) // (2 if spent else 4)
         )
-    return min(found, key=lambda pair: len(pair[1].data))
+    return min(found, key=lambda pair: (not budget.allows(pair[1].squared_errors), len(pair[1].data)))

@@ -39,7 +39,8 @@ class Colours:
     @classmethod
     def blank(cls, bands: int) -> "Colours":
         """Return something of the right shape to read into."""
-        return cls(*np.zeros((3, bands), np.int64), np.zeros((bands, bands), np.int64))
+        zeros = np.zeros(bands, np.int64)
+        return cls(zeros, zeros, zeros, np.zeros((bands, bands), np.int64))
 
     def coded(self, stream: Stream) -> "Colours":
         """Write these colours, or read others of their shape."""

@@ -41,7 +41,7 @@ def mixed(pictures: Array, mixes: Array, step: int) -> Array:
 
     What one picture alone shows is coded with that picture anyway, so residuals past a step pull no harder.
     """
-    images, reach = np.empty((mixes.shape[1], pictures.shape[1]), np.int32), np.float32(step / (1 << STEP_BITS))
+    images, reach = np.empty((mixes.shape[1], pictures.shape[1]), np.int32), step / (1 << STEP_BITS)
     for chunk in _chunks(pictures):
         part = pictures[:, chunk].astype(np.float32)
         found = mixes.T @ part
@@ -53,6 +53,7 @@ def mixed(pictures: Array, mixes: Array, step: int) -> Array:
 
 @kernel
 def _pull(images: Array, pictures: Array, mixes: Array, reach: float) -> None:
+    limit = np.float32(reach)
     for start in range(0, images.shape[1], 1024):
         stop = min(start + 1024, images.shape[1])
         moves, residual = np.zeros((len(images), stop - start), np.float32), np.empty(stop - start, np.float32)
@@ -67,7 +68,7 @@ def _pull(images: Array, pictures: Array, mixes: Array, reach: float) -> None:
             for number in range(len(images)):
                 move, weight = moves[number], np.float32(_OVERSHOOT * mixes[picture, number])
                 for x in range(len(residual)):
-                    move[x] += weight * min(max(residual[x], -reach), reach)
+                    move[x] += weight * min(max(residual[x], -limit), limit)
         for number in range(len(images)):
             image = images[number][start:stop]
             for x in range(len(residual)):
@@ -76,7 +77,7 @@ def _pull(images: Array, pictures: Array, mixes: Array, reach: float) -> None:
 
 @dataclass(frozen=True)
 class Dictionary:
-    """Eigen-images as decoded, ``(images, coefficients)``, and their weights, ``(pictures, images)``, in fixed point."""
+    """Eigen-images as decoded, ``(images, coefficients)``, and their fixed-point weights, ``(pictures, images)``."""
 
     images: Array
     weights: Array
@@ -90,7 +91,7 @@ class Dictionary:
         units = stream.numbers("units", units)
         for number, row in enumerate(levels):
             # A row is coded about its median, or along its course where that is smooth, as over a spectrum.
-            centre, changes = np.int64(np.sort(row)[count // 2]), np.diff(row, prepend=row[0])
+            centre, changes = int(np.sort(row)[count // 2]), np.diff(row, prepend=row[0])
             smooth = stream.number("smooth", np.abs(changes).sum() < np.abs(row - centre).sum())
             centre = stream.number("centres", row[0] if smooth else centre)
             rest = changes if smooth else row - centre

@@ -11,14 +11,12 @@ import numpy as np
 
 from eigenlens.archive.coding.coded import Coded, bands_first, differences
 from eigenlens.archive.coding.integers import rounded
-from eigenlens.archive.coding.residuals import FRACTION, PAD, WEIGHT_BITS, ResidualCoder
+from eigenlens.archive.coding.residuals import FRACTION, OWN, PAD, WEIGHT_BITS, Predictor, ResidualCoder
 from eigenlens.archive.coding.stream import Stream
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.jit import kernel
 
-# Places as (down, across). The first two of a plane's own are in the row being coded.
-_OWN = ((0, -1), (0, -2), (-1, 0), (-1, -1), (-1, 1), (-2, 0), (-1, -2), (-1, 2), (-2, -1), (-2, 1))
 _AROUND = ((0, 0), (0, -1), (-1, 0), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1))
 _CROSS = _AROUND[:5]
 MOST_NEIGHBOURS = 24
@@ -42,7 +40,9 @@ class Scheme(NamedTuple):
 class _Group:
     """The syntax of a group, for writing `samples` and, without them, for reading."""
 
-    def __init__(self, stream: Stream, count: int, shape: tuple[int, ...], scheme: Scheme, samples: Array | None):
+    def __init__(
+        self, stream: Stream, count: int, shape: tuple[int, ...], scheme: Scheme, samples: Array | None
+    ) -> None:
         self.stream, self.thorough = stream, scheme.thorough
         self.tolerance, self.neighbours = stream.numbers("scheme", scheme[:2]).tolist()
         self.values = _coded_values(stream, samples, self.tolerance)
@@ -63,8 +63,7 @@ class _Group:
             start, taps = self._start(slot, band), self._taps(index, band)
             if ranks is not None:
                 _repeat_edges(self.planes[slot, band])
-            weights, bias = self._code_weights(band, start, taps)
-            self.coder.code(self.stream, self.planes.reshape(-1), start, band, taps, weights, bias)
+            self.coder.code(self.stream, self.planes.reshape(-1), start, band, self._code_weights(band, start, taps))
             _repeat_edges(self.planes[slot, band])
         if self.neighbours:
             _approach(self.planes[-1].reshape(-1), self.planes[slot].reshape(-1), 4096 // min(index + 1, _MEMORY))
@@ -84,7 +83,8 @@ class _Group:
     def _taps(self, index: int, band: int) -> Array:
         """Return where the samples that predict a plane lie, from the sample predicted."""
         own, mean, earlier = self._slot(index), len(self.planes) - 1, range(band - 1, -1, -1)
-        sources = [(own, band, _OWN), *((own, other, _AROUND if other == band - 1 else _CROSS) for other in earlier)]
+        sources: list[tuple[int, int, Sequence[tuple[int, int]]]]
+        sources = [(own, band, OWN), *((own, other, _AROUND if other == band - 1 else _CROSS) for other in earlier)]
         for back in range(1, min(index, self.neighbours) + 1):
             slot = self._slot(index - back)
             if back < 3:
@@ -95,7 +95,7 @@ class _Group:
         width, origin = self.planes.shape[3], self._start(own, band)
         return np.array([self._start(s, b) - origin + y * width + x for s, b, places in sources for y, x in places])
 
-    def _code_weights(self, band: int, start: int, taps: Array) -> tuple[Array, int]:
+    def _code_weights(self, band: int, start: int, taps: Array) -> Predictor:
         """Code a plane's weights as changes to those of the last picture, or only that they stay."""
         weights = np.zeros(len(taps), np.int64)
         weights[: len(self.weights[band])] = self.weights[band]
@@ -103,7 +103,7 @@ class _Group:
         if self.stream.number("refit", not np.array_equal(fitted, weights)):
             weights = weights + self.stream.numbers("weights", fitted - weights)
         self.weights[band] = weights
-        return weights, self.stream.number("bias", bias)
+        return Predictor(taps, weights.astype(np.int32), self.stream.number("bias", bias))
 
     def _fit(self, start: int, taps: Array, old: Array) -> tuple[Array, int]:
         """Return the weights that leave the least absolute error, or the old ones if they serve; and the bias."""

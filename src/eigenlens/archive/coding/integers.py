@@ -1,14 +1,18 @@
 """Integer arithmetic that kernels share."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 from eigenlens.jit import helper
 
-typed_intrinsic: Any = intrinsic
+typed_intrinsic: Callable[[Any], Any] = intrinsic
+int32: Callable[[int], int] = np.int32  # type: ignore[assignment]
+"""Wrap a number round to 32 bits. Kernels otherwise reckon in 64."""
 
 
 @typed_intrinsic

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,13 +11,16 @@ from eigenlens.archive.coding.colours import Colours
 from eigenlens.archive.coding.eigen_images import MOST_IMAGES, Dictionary, mixed, principal_mixes
 from eigenlens.archive.coding.pacing import Budget, Pacer
 from eigenlens.archive.coding.quick import QuickCoder
-from eigenlens.archive.coding.steps import expected_errors, scaled, some_places, step_at
+from eigenlens.archive.coding.steps import STEP_BITS, expected_errors, scaled, some_places, step_at
 from eigenlens.archive.coding.stream import Stream
 from eigenlens.archive.coding.wavelet import analyse
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 
-_DICTIONARY_STEP = 1.1  # of the pictures' step, before the eigen-images are scaled down to pictures
+if TYPE_CHECKING:
+    from eigenlens.archive.coding.network import Network
+
+_DICTIONARY_STEP = 1.15  # of the pictures' step, before the eigen-images are scaled down to pictures
 
 
 class PictureCoder(Protocol):
@@ -26,7 +29,7 @@ class PictureCoder(Protocol):
     def code(self, stream: Stream, residual: Array, guess: Array | None, step: int) -> Array: ...  # noqa: D102
     def planes(self, coefficients: Array) -> Array: ...  # noqa: D102
     def keep(self) -> None: ...  # noqa: D102
-    def forget_pictures(self) -> None: ...  # noqa: D102
+    def end_dictionary(self) -> None: ...  # noqa: D102
     def mark(self) -> Any: ...  # noqa: D102
     def rewind(self, mark: Any) -> None: ...  # noqa: D102
 
@@ -51,6 +54,14 @@ class Pictures:
             analyse(self.colours.planes(piece, planes))
         self.coefficients = coefficients.reshape(len(samples), -1)
 
+    def excerpt(self, samples: Array) -> "Pictures":
+        """Return a part of the samples as pictures with the same steps."""
+        return self if samples is self.samples else Pictures(samples, self.colours)
+
+    def step(self, notch: int) -> float:
+        """Return a notch's step in the samples' own units."""
+        return step_at(notch) / 2 ** (STEP_BITS + self.colours.shift)
+
     @cached_property
     def mixes(self) -> Array:
         """The `principal_mixes`."""
@@ -66,18 +77,31 @@ class Pictures:
         return np.array([expected_errors(row) for row in some]) * (self.samples[0].size / 4**self.colours.shift)
 
 
-class _Group:
+class Group:
     """The syntax of a group, for writing `pictures` and, without them, for reading."""
 
-    def __init__(self, stream: Stream, count: int, shape: tuple[int, ...], recipe: Recipe, pictures: Pictures | None):
+    def __init__(
+        self,
+        stream: Stream,
+        count: int,
+        shape: tuple[int, ...],
+        recipe: Recipe,
+        pictures: Pictures | None,
+        network: "Network | None" = None,
+    ) -> None:
         self.stream, self.shape, self.pictures = stream, shape, pictures
         self.notch, eigen_images, learned, neighbours = stream.numbers("recipe", recipe).tolist()
         if not 0 <= eigen_images <= min(count, MOST_IMAGES):
             raise InputError(f"a group of {count} pieces claims {eigen_images} eigen-images")
         self.colours = (pictures.colours if pictures else Colours.blank(shape[0])).coded(stream)
         self.coder: PictureCoder = QuickCoder(shape)
+        if learned:
+            from eigenlens.archive.coding.learned import LearnedCoder  # its kernels take time to declare
+
+            self.coder = LearnedCoder(shape, bool(neighbours), network)
         start = stream.size
         images = self._code_images(eigen_images, count)
+        self.coder.end_dictionary()
         self.image_bytes = round(stream.size - start)
         coefficients = pictures.coefficients if pictures else None
         self.dictionary = Dictionary.coded(stream, images, count, coefficients, step_at(self.notch))
@@ -93,7 +117,6 @@ class _Group:
         for image in images:
             image[:] = self.coder.code(self.stream, image.reshape(self.shape), None, step_at(notch)).reshape(-1)
             self.coder.keep()
-        self.coder.forget_pictures()
         return images
 
     def code_picture(self, index: int, notch: int, last_notch: int) -> tuple[int, Array]:
@@ -114,7 +137,7 @@ class _Group:
 def encode(pictures: Pictures, recipe: Recipe, budget: Budget | None = None) -> Coded:
     """Code a group: to a budget of error if one is given, and otherwise all at the recipe's notch."""
     stream, count = Stream(), len(pictures.samples)
-    group = _Group(stream, count, pictures.shape, recipe, pictures)
+    group = Group(stream, count, pictures.shape, recipe, pictures)
     pacer = budget and Pacer(pictures.curves(group.dictionary), budget, recipe.notch)
     notches, errors = [recipe.notch], np.zeros((2, count))
     for index, original in enumerate(pictures.samples):
@@ -130,12 +153,12 @@ def encode(pictures: Pictures, recipe: Recipe, budget: Budget | None = None) -> 
             group.coder.rewind(marks[1])
         group.coder.keep()
         notches.append(notch)
-    return Coded(stream.finish(), *errors, np.array(notches[1:]), group.image_bytes, group.weight_bytes)
+    return Coded(stream.finish(), errors[0], errors[1], np.array(notches[1:]), group.image_bytes, group.weight_bytes)
 
 
 def decode(data: bytes, count: int, shape: tuple[int, ...], members: Sequence[int]) -> Iterator[tuple[int, Array]]:
     """Yield the index and the samples, bands first, of each wanted one among `count` pictures."""
-    group, wanted = _Group(Stream(data), count, shape, Recipe(0), None), set(members)
+    group, wanted = Group(Stream(data), count, shape, Recipe(0), None), set(members)
     notch = group.notch
     for index in range(max(wanted, default=-1) + 1):
         notch, coefficients = group.code_picture(index, 0, notch)

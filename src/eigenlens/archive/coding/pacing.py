@@ -23,6 +23,10 @@ class Budget(NamedTuple):
     total: float
     each: float
 
+    def allows(self, squared_errors: Array) -> bool:
+        """Return whether pictures with these errors are within it."""
+        return bool(squared_errors.sum() <= self.total and squared_errors.max() <= self.each)
+
 
 class Pacer:
     """Proposes a notch for each picture, and judges the error that it left.
@@ -78,5 +82,5 @@ class Pacer:
             return None if hopeless else other
         if len(self._tries) >= _TRIES or unsafe <= safe + 1:
             return None if self._tries[notch] <= most else safe
-        other = np.interp(aim, [self._tries[safe], self._tries[unsafe]], [safe, unsafe])
-        return min(max(round(other), safe + 1), unsafe - 1)
+        between = np.interp(aim, [self._tries[safe], self._tries[unsafe]], [safe, unsafe])
+        return min(max(round(between), safe + 1), unsafe - 1)

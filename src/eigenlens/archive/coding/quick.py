@@ -72,8 +72,8 @@ class QuickCoder:
         self._count += 1
         _remember(self._past.reshape(-1), self._values.reshape(-1), 4096 // min(self._count, _MEMORY))
 
-    def forget_pictures(self) -> None:
-        """Go on to pictures of another kind."""
+    def end_dictionary(self) -> None:
+        """Go on from the eigen-images to the pictures."""
         self._past.fill(0)
         self._count = 0
 

@@ -1,5 +1,7 @@
 """Quantiser steps. A step is stored as a notch on a scale with 256 notches to the octave."""
 
+import math
+
 import numpy as np
 
 from eigenlens.frames import Array
@@ -32,10 +34,15 @@ def step_at(notch: int) -> int:
     return (OCTAVE + rest) << octave
 
 
+def notch_of(step: float) -> int:
+    """Return the notch nearest to a step in the planes' units."""
+    fraction, octave = math.frexp(step)
+    return within_scale(OCTAVE * (octave - 2 + 2 * fraction))
+
+
 def scaled(notch: int, factor: float) -> int:
     """Return the notch whose step is about `factor` times this one's."""
-    fraction, octave = np.frexp(step_at(notch) * factor / OCTAVE)
-    return within_scale(OCTAVE * (octave - 2 + 2 * fraction))
+    return notch_of(step_at(notch) * factor / (1 << STEP_BITS))
 
 
 _STEPS = np.array([step_at(notch) for notch in LADDER.tolist()]) / (1 << STEP_BITS)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from eigenlens.archive.coding.integers import rounded
+from eigenlens.archive.coding.integers import int32, rounded
 from eigenlens.frames import Array
 from eigenlens.jit import helper, kernel
 
@@ -79,7 +79,7 @@ def synthesise(planes: Array) -> Array:
 @helper
 def _add(target: Array, first: Array, second: Array, weight: int) -> None:
     for index in range(len(target)):
-        target[index] += rounded(np.int32(first[index] + second[index]) * weight, 16)
+        target[index] += rounded(int32(first[index] + second[index]) * weight, 16)
 
 
 @helper
@@ -106,7 +106,7 @@ def _scale(target: Array, source: Array, row: int, height: int, forward: bool) -
     middle = (len(target) + 1) // 2
     down = 65536 if height == 1 else low if row < (height + 1) // 2 else high
     for start, stop, across in ((0, middle, low if len(target) > 1 else 65536), (middle, len(target), high)):
-        gain, into, given = np.int32(rounded(down * across, 16)), target[start:stop], source[start:stop]
+        gain, into, given = int32(rounded(down * across, 16)), target[start:stop], source[start:stop]
         for index in range(len(into)):
             into[index] = rounded(given[index] * gain, 16)
 
@@ -121,7 +121,8 @@ def _sorted_start(row: int, height: int, width: int) -> int:
 def split(planes: Array, height: int, width: int) -> None:
     """Run one level on a corner of this size."""
     work, forward = np.empty(height * width, np.int32), height > 0
-    for plane in planes:
+    for number in range(len(planes)):
+        plane = planes[number]
         for row in range(height):
             line, given = work[_sorted_start(row, height, width) :][:width], plane[row]
             odd = line[(width + 1) // 2 :]
@@ -139,7 +140,8 @@ def split(planes: Array, height: int, width: int) -> None:
 def merge(planes: Array, height: int, width: int) -> None:
     """Undo `split`, to within rounding."""
     work, forward = np.empty(height * width, np.int32), height < 0
-    for plane in planes:
+    for number in range(len(planes)):
+        plane = planes[number]
         for row in range(height):
             _scale(work[row * width : (row + 1) * width], plane[row][:width], row, height, forward)
         _lift(work, width, forward)
