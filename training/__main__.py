@@ -46,7 +46,7 @@ def main() -> None:
     """Train, and write the weights."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--pictures", type=int, default=12_000)
+    parser.add_argument("--pictures", type=int, default=9000)
     arguments, random = parser.parse_args(), np.random.default_rng(0)
     network = Network.starting_at(random_weights(0), _RATE, taught=True)
     sets = [_coding(network, random) for _ in range(_AT_ONCE)]

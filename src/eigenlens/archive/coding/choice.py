@@ -10,7 +10,7 @@ from eigenlens.archive.coding.coded import Coded
 from eigenlens.archive.coding.eigen_images import MOST_IMAGES
 from eigenlens.archive.coding.excerpts import middle_of, patches_of
 from eigenlens.archive.coding.lossy import Pictures, Recipe
-from eigenlens.archive.coding.pacing import LANDING, USUAL_SLOPE, Budget
+from eigenlens.archive.coding.pacing import USUAL_SLOPE, Budget
 from eigenlens.archive.coding.steps import LADDER, OCTAVE, notch_for, scaled
 from eigenlens.frames import Array
 
@@ -20,7 +20,8 @@ _FEW = 4  # eigen-images; more than this hold most of the bytes, so that their s
 _QUICK_SHARE, _LEARNED_SHARE = 1 / 32, 1 / 6  # of a group's samples, for trials
 _LEAST_TRIED = 1 << 19  # samples
 _BIT_WORTH = 0.13  # the error that one bit removes, in squared steps
-_MOST_PASSES = 5
+_MOST_PASSES = 6
+_LEAST_SPENT = 0.985  # of a budget
 _DRIFT = OCTAVE // 2  # if the pictures had to move this far from the recipe's step, the pass is worth repeating
 
 
@@ -101,14 +102,18 @@ def _tried(pictures: Pictures, recipe: Recipe, total: float, share: float = 1, c
 def _landed(pictures: Pictures, recipe: Recipe, budget: Budget) -> tuple[Recipe, Coded]:
     """Code to the budget; and again, if the recipe's step was too far off for the pictures' own to make up for."""
     found, reachable = [], min(budget.total, len(pictures.samples) * budget.each)
-    for _ in range(_MOST_PASSES):
+    for number in range(_MOST_PASSES):
         coded = lossy.encode(pictures, recipe, budget)
-        found.append((recipe, coded))
-        drift, error = int(np.median(coded.notches)) - recipe.notch, coded.squared_errors.sum()
-        spent = 0.99 * LANDING * reachable <= error <= budget.total
-        if abs(drift) <= (_DRIFT if spent else _DRIFT // 4) and budget.allows(coded.squared_errors):
+        kept, spent = budget.allows(coded.squared_errors), (coded.squared_errors.sum() + 1e-9) / reachable
+        landed, drift = kept and spent >= _LEAST_SPENT, int(np.median(coded.notches)) - recipe.notch
+        found.append(((not kept, not landed, len(coded.data)), recipe, coded))
+        if not recipe.eigen_images and kept and abs(drift) <= _DRIFT:
+            break  # any error that is left can't be had from these pictures
+        if kept and not landed:  # the eigen-images alone are better than they need be
+            notch = scaled(recipe.notch, min(1.01 * spent ** (-(1 + number / 2) / USUAL_SLOPE), 4))
+        elif kept and abs(drift) <= _DRIFT:
             break
-        recipe = recipe._replace(
-            notch=recipe.notch + int(np.clip(drift, -4 * OCTAVE, 4 * OCTAVE)) // (2 if spent else 4)
-        )
-    return min(found, key=lambda pair: (not budget.allows(pair[1].squared_errors), len(pair[1].data)))
+        else:
+            notch = recipe.notch + min(max(drift, -OCTAVE), OCTAVE) // (2 + number if recipe.eigen_images else 1)
+        recipe = recipe._replace(notch=notch)
+    return min(found, key=lambda entry: entry[0])[1:]

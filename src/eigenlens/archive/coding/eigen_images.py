@@ -17,7 +17,7 @@ _WEIGHT_BITS = 20
 _CHUNK = 1 << 20  # numbers that are held as floats at once
 _MOST_PRODUCTS = 1 << 31  # spent on the Gram matrix; past that, it is taken from a part of the coefficients
 _MOST_ROBUST = 4  # so few images are a background, and worth freeing from what passes in front of it
-_ROBUST_ROUNDS = 3
+_REACH = 0.5  # in steps; what one picture alone shows is coded with it anyway, so larger residuals pull no harder
 _OVERSHOOT = 1.3  # clipped residuals understate how far the fit has to move
 
 
@@ -36,16 +36,13 @@ def principal_mixes(pictures: Array) -> Array:
     return (mixes * np.where(mixes.sum(0) < 0, -1, 1)).astype(np.float32)
 
 
-def mixed(pictures: Array, mixes: Array, step: int) -> Array:
-    """Return the eigen-images, scaled to be no larger than the pictures.
-
-    What one picture alone shows is coded with that picture anyway, so residuals past a step pull no harder.
-    """
-    images, reach = np.empty((mixes.shape[1], pictures.shape[1]), np.int32), step / (1 << STEP_BITS)
+def mixed(pictures: Array, mixes: Array, step: int, thorough: bool) -> Array:
+    """Return the eigen-images, scaled to be no larger than the pictures."""
+    images, reach = np.empty((mixes.shape[1], pictures.shape[1]), np.int32), _REACH * step / (1 << STEP_BITS)
     for chunk in _chunks(pictures):
         part = pictures[:, chunk].astype(np.float32)
         found = mixes.T @ part
-        for _ in range(_ROBUST_ROUNDS if len(images) <= _MOST_ROBUST else 0):
+        for _ in range((12 if thorough else 4) if len(images) <= _MOST_ROBUST else 0):
             _pull(found, part, mixes, reach)
         images[:, chunk] = found / np.sqrt(len(pictures))
     return images
@@ -83,15 +80,12 @@ class Dictionary:
     weights: Array
 
     @classmethod
-    def coded(cls, stream: Stream, images: Array, count: int, pictures: Array | None, step: int) -> "Dictionary":
-        """Write the weights that fit `pictures` best, or read those of `count` pictures."""
-        units, levels = np.zeros(len(images), np.int64), np.zeros((len(images), count), np.int64)
-        if pictures is not None and len(images):
-            units, levels = _quantised_weights(images, pictures, step)
+    def coded(cls, stream: Stream, images: Array, units: Array, levels: Array) -> "Dictionary":
+        """Write `quantised_weights`, or read others of their shape."""
         units = stream.numbers("units", units)
         for number, row in enumerate(levels):
             # A row is coded about its median, or along its course where that is smooth, as over a spectrum.
-            centre, changes = int(np.sort(row)[count // 2]), np.diff(row, prepend=row[0])
+            centre, changes = int(np.sort(row)[len(row) // 2]), np.diff(row, prepend=row[0])
             smooth = stream.number("smooth", np.abs(changes).sum() < np.abs(row - centre).sum())
             centre = stream.number("centres", row[0] if smooth else centre)
             rest = changes if smooth else row - centre
@@ -107,14 +101,21 @@ class Dictionary:
         return result
 
 
-def _quantised_weights(images: Array, pictures: Array, step: int) -> tuple[Array, Array]:
-    """Fit by least squares, then round so finely that one unit changes a picture by about a step in all."""
-    gram, products = np.eye(len(images)), np.zeros((len(images), len(pictures)))
-    for chunk in _chunks(pictures):
-        part = images[:, chunk].astype(np.float64)
-        gram += part @ part.T
-        products += part @ pictures[:, chunk].astype(np.float64).T
-    weights = np.clip(np.linalg.solve(gram + 1e-9 * np.diag(np.diag(gram)), products), -64, 64) * (1 << _WEIGHT_BITS)
+def quantised_weights(images: Array, pictures: Array, step: int, thorough: bool) -> tuple[Array, Array]:
+    """Return each image's unit and its weights in those. One unit changes a picture by about a step in all."""
+    gram, weights = np.eye(len(images)), np.zeros((len(images), len(pictures)))
+    for number in range(4 if thorough and len(images) <= _MOST_ROBUST else 1):  # least squares, and then robustly
+        products = np.zeros_like(weights)
+        for chunk in _chunks(pictures):
+            part, residuals = images[:, chunk].astype(np.float64), pictures[:, chunk].astype(np.float64)
+            if number:
+                reach = step / (1 << STEP_BITS)
+                residuals = _OVERSHOOT * np.clip(residuals - weights.T @ part, -reach, reach)
+            else:
+                gram += part @ part.T
+            products += part @ residuals.T
+        weights += np.linalg.solve(gram + 1e-9 * np.diag(np.diag(gram)), products)
+    weights = np.clip(weights, -64, 64) * (1 << _WEIGHT_BITS)
     units = np.clip(step * (1 << (_WEIGHT_BITS - STEP_BITS)) / np.sqrt(np.diag(gram)), 1, 1 << 26).astype(np.int64)
     return units, np.rint(weights / units[:, None]).astype(np.int64)
 

@@ -149,8 +149,8 @@ def _coded_values(stream: Stream, samples: Array | None, tolerance: int) -> Arra
             used = counts > 0
     values = np.flatnonzero(used) + low
     if count := stream.number("range", 0 if used.all() else len(values) - 1):
-        gaps = stream.numbers("gaps", np.diff(values)[: max(count, 0)] - 1)
-        values = low + np.cumsum(np.append(0, gaps + 1))
+        gaps = np.cumsum(stream.numbers("gaps", np.diff(np.diff(values), prepend=0)[: max(count, 0)]))
+        values = low + np.cumsum(np.append(0, gaps))
     return values.astype(np.int32)
 
 

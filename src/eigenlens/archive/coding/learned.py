@@ -15,7 +15,7 @@ from eigenlens.archive.coding.surroundings import Surroundings
 from eigenlens.archive.coding.wavelet import Band, analyse, bands, merge, quarters, sizes, synthesise
 from eigenlens.frames import Array
 
-_RATE = 1200  # of learning; more would follow a set's ways sooner, but the predictions would jitter
+_RATE = 900  # of learning; more would follow a set's ways sooner, but the predictions would jitter
 _TRELLIS_STEP = 160  # in 256ths of the picture's step; it leaves about the error of a plain quantiser
 _FAINT = 1.4  # steps; a band is left out if hardly any of its residuals is larger
 _YOUNG = 6  # pictures, after which their running means begin to tell something

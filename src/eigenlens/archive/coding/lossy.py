@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenlens.archive.coding.coded import Coded, bands_first, differences
 from eigenlens.archive.coding.colours import Colours
-from eigenlens.archive.coding.eigen_images import MOST_IMAGES, Dictionary, mixed, principal_mixes
+from eigenlens.archive.coding.eigen_images import MOST_IMAGES, Dictionary, mixed, principal_mixes, quantised_weights
 from eigenlens.archive.coding.pacing import Budget, Pacer
 from eigenlens.archive.coding.quick import QuickCoder
 from eigenlens.archive.coding.steps import STEP_BITS, expected_errors, scaled, some_places, step_at
@@ -100,19 +100,22 @@ class Group:
 
             self.coder = LearnedCoder(shape, bool(neighbours), network)
         start = stream.size
-        images = self._code_images(eigen_images, count)
+        images = self._code_images(eigen_images, count, recipe.learned)
         self.coder.end_dictionary()
         self.image_bytes = round(stream.size - start)
-        coefficients = pictures.coefficients if pictures else None
-        self.dictionary = Dictionary.coded(stream, images, count, coefficients, step_at(self.notch))
+        weights = np.zeros(eigen_images, np.int64), np.zeros((eigen_images, count), np.int64)
+        if pictures and eigen_images:
+            weights = quantised_weights(images, pictures.coefficients, step_at(self.notch), recipe.learned)
+        self.dictionary = Dictionary.coded(stream, images, *weights)
         self.weight_bytes = round(stream.size - start) - self.image_bytes
 
-    def _code_images(self, eigen_images: int, count: int) -> Array:
+    def _code_images(self, eigen_images: int, count: int, thorough: bool) -> Array:
         images = np.zeros((eigen_images, int(np.prod(self.shape))), np.int32)
         if not eigen_images:
             return images
         if self.pictures:
-            images = mixed(self.pictures.coefficients, self.pictures.mixes[:, :eigen_images], step_at(self.notch))
+            mixes = self.pictures.mixes[:, :eigen_images]
+            images = mixed(self.pictures.coefficients, mixes, step_at(self.notch), thorough)
         notch = self.stream.number("recipe", scaled(self.notch, _DICTIONARY_STEP / np.sqrt(count)))
         for image in images:
             image[:] = self.coder.code(self.stream, image.reshape(self.shape), None, step_at(notch)).reshape(-1)

@@ -7,10 +7,9 @@ import numpy as np
 from eigenlens.archive.coding.steps import FINEST, LADDER, OCTAVE, notch_for, within_scale
 from eigenlens.frames import Array
 
-LANDING = 0.995
-"""A group that uses this share of its budget is close enough: 0.02 dB."""
-
-_TRIES = 7  # for one picture; after that, it takes the first step that is safe
+_SLACK = 0.003  # of its budget, that a group may leave unused: 0.013 dB
+_CLOSE = 0.987  # of what is left, that the last picture has to use
+_TRIES = 12  # for one picture; after that, it takes the best that is safe
 USUAL_SLOPE = 1.4
 """Octaves of error to an octave of step."""
 _STEADY = 4  # notches; a smaller change of step is not worth its bits
@@ -37,7 +36,7 @@ class Pacer:
 
     def __init__(self, curves: Array, budget: Budget, notch: int) -> None:
         self._curves, self._each, self._left, self._notch = curves + 1e-9, budget.each, budget.total, notch
-        self._slack = (1 - LANDING) * budget.total
+        self._slack = _SLACK * budget.total
         self._index, self._tries = 0, dict[int, float]()
         # The starting belief counts for two pictures.
         self._expected = 2 * float(np.interp(notch, LADDER, self._curves.mean(0)))
@@ -53,12 +52,11 @@ class Pacer:
 
     def judge(self, notch: int, error: float) -> int | None:
         """Return another notch to try on this picture, or None to keep what it gave."""
-        remaining = len(self._curves) - self._index
         # Later pictures must be left something, however wrong the curves are.
         most = min(self._each, self._left * (1 - 0.3 * self._later_share(notch)))
-        least = most - self._slack if remaining == 1 else 0
+        least = min(most - self._slack, _CLOSE * most) if self._index == len(self._curves) - 1 else 0
         self._tries[notch] = error
-        if not (least <= error <= most) and (other := self._closer(notch, (max(least, 0.96 * most) + most) / 2, most)):
+        if not least <= error <= most and (other := self._closer(notch, most)) != notch:
             return other
         self._left -= error
         self._expected = _MEMORY * self._expected + float(np.interp(notch, LADDER, self._curves[self._index]))
@@ -70,17 +68,18 @@ class Pacer:
         expected = self._curves[self._index :, np.searchsorted(LADDER, notch)]
         return float(expected[1:].sum() / expected.sum())
 
-    def _closer(self, notch: int, aim: float, most: float) -> int | None:
-        """Return a notch whose error should be nearer the aim, or None if there is no better one than this."""
-        safe = max((tried for tried, error in self._tries.items() if error <= most), default=None)
-        unsafe = min((tried for tried, error in self._tries.items() if error > most), default=None)
+    def _closer(self, notch: int, most: float) -> int:
+        """Return a notch whose error may be nearer to `most` from below, or else the best of those tried."""
+        tries, aim = self._tries, most * (1 + _CLOSE) / 2
+        safe = max((tried for tried in tries if tries[tried] <= most), key=lambda at: (tries[at], at), default=None)
+        unsafe = min((tried for tried in tries if tries[tried] > most), key=tries.__getitem__, default=None)
+        if safe is not None and len(tries) >= _TRIES:
+            return safe
         if safe is None or unsafe is None:
-            boldness = 1.5 ** (len(self._tries) - 1) / USUAL_SLOPE
-            move = np.clip(np.log2((aim + 1e-9) / (self._tries[notch] + 1e-9)), -3, 3) * OCTAVE * boldness
-            other = within_scale(notch + np.copysign(max(abs(move), 1), move))
-            hopeless = notch == FINEST if safe is None else len(self._tries) >= _TRIES or other == notch
-            return None if hopeless else other
-        if len(self._tries) >= _TRIES or unsafe <= safe + 1:
-            return None if self._tries[notch] <= most else safe
-        between = np.interp(aim, [self._tries[safe], self._tries[unsafe]], [safe, unsafe])
-        return min(max(round(between), safe + 1), unsafe - 1)
+            ratio = (aim + 1e-9) / (tries[notch] + 1e-9)
+            move = np.clip(np.log2(ratio), -3, 3) * OCTAVE * 1.5 ** (len(tries) - 1) / USUAL_SLOPE
+            return within_scale(notch + np.copysign(max(abs(move), 1), move))
+        # A small picture's error is ragged from notch to notch, so those around the likeliest are worth a try too.
+        between = round(np.interp(aim, [tries[safe], tries[unsafe]], [safe, unsafe]))
+        untried = (other for other in range(max(between - _TRIES, FINEST), between + _TRIES + 1) if other not in tries)
+        return min(untried, key=lambda other: abs(other - between))

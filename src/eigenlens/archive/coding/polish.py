@@ -38,7 +38,7 @@ class Polisher:
         table, weights = table.reshape(len(table), -1), self.weights[number]
         classes = np.searchsorted(_BUSY, smoothed(4 * np.abs(residual)).reshape(-1))
         moves = np.zeros_like(weights) if miss is None else self._moves(number, table, classes)
-        if stream.number("polish", moves.any()):
+        if stream.number("polish", bool(moves.any())):
             for row, move in zip(weights, moves, strict=True):
                 if stream.number("polish class", move.any()):
                     row += stream.numbers("polish weights", move)

@@ -94,11 +94,12 @@ def _relax(weights: Array, start: int, row: int, equations: Array, inverses: Arr
 @kernel
 def mixed(planes: Array, weights: Array) -> Array:
     """Return the sum of planes times their weights, which may reach past them."""
-    out = np.zeros(planes.shape[1:], np.int64)
-    for y in range(len(out)):
+    height, width = planes.shape[1:]
+    out = np.zeros((height, width), np.int64)
+    for y in range(height):
         for number in range(len(planes)):
-            for x in range(out.shape[1]):
+            for x in range(width):
                 out[y, x] += planes[number, y, x] * weights[number, y, x]
-        for x in range(out.shape[1]):
+        for x in range(width):
             out[y, x] = rounded(out[y, x], _WEIGHT_BITS)
     return out
