@@ -2,9 +2,11 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+from skimage.measure import label, regionprops
 
 import eigenlens
 from eigenlens.media.sources import open_frames
+from eigenlens.media.stills import read_image
 from tests.scenes import REAL_SCENES, cars_on_course, footage, score
 
 
@@ -83,3 +85,45 @@ def test_short_stretches_of_flies(data, start, stop):
 @pytest.mark.parametrize(("scale", "invert"), [(0.6, False), (1, True)])
 def test_rescaled_and_inverted_copies(data, name, idf1, scale, invert):
     assert scored(data, name, list(altered(data, name, scale, invert)), scale).idf1 >= idf1
+
+
+def test_the_red_car_is_one_track_heading_up(data):
+    tracks = eigenlens.track(data / "scenes/cars/video.mp4", pick="red")
+    assert (tracks["id"].nunique(), tracks.settings.camera) == (1, "fixed")
+    assert tracks["heading_deg"].between(250, 280).all()
+
+
+@pytest.mark.parametrize(("scale", "mirrored", "invert"), [(1, 1, False), (0.4, -1, False), (1.7, 1, True)])
+def test_the_six_blades_have_the_axes_of_an_otsu_mask(data, scale, mirrored, invert):
+    picture = cv2.resize(read_image(data / "scenes/blades/picture.jpg")[:, ::mirrored], None, fx=scale, fy=scale)
+    dark = cv2.threshold(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+    blades = sorted(regionprops(label(dark)), key=lambda region: region.area)[-7:-1]
+    objects = eigenlens.orient(255 - picture if invert else picture)
+    assert sorted(objects["axis_deg"]) == pytest.approx(sorted(90 - np.degrees([b.orientation for b in blades])), abs=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", [1, 0.4])
+def test_the_red_car_in_single_frames(data, scale):
+    path = eigenlens.track(data / "scenes/cars/video.mp4", pick="red").set_index("frame")
+    for number, frame in list(enumerate(altered(data, "cars", scale, False)))[208:219]:
+        (car,) = eigenlens.orient(frame, pick="red").itertuples()
+        assert np.hypot(car.x / scale - path.x[number], car.y / scale - path.y[number]) < 25
+        assert car.axis_deg == pytest.approx(path.axis_deg[number], abs=5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scale", "segment"), [(1, "kmeans"), (0.5, "kmeans"), (0.35, "kmeans"), (0.5, None)])
+def test_the_red_tractor(data, scale, segment):
+    tracks = eigenlens.track(list(altered(data, "tractor", scale, False)), segment=segment, pick="red", scale=1 / scale)
+    assert score(tracks, pd.read_csv(data / "scenes/tractor/truth.csv"), 40).idf1 >= 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scale", "invert"), [(1, False), (0.5, True)])
+def test_the_mouse_in_unrelated_stills(data, scale, invert):
+    stills = list(altered(data, "mouse-stills", scale, invert))
+    objects = eigenlens.orient(stills, background="shared", pick="largest", head="narrow", scale=1 / scale)
+    result = score(objects.rename(columns={"image": "frame"}), pd.read_csv(data / "scenes/mouse-stills/truth.csv"), 60)
+    assert result.idf1 >= 0.99
+    assert result.flips <= 0.01

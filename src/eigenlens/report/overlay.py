@@ -1,15 +1,16 @@
-"""Tracks drawn on their video."""
+"""Tracks drawn on their video, and objects on their picture."""
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
 
-from eigenlens.frames import Array, Frame
+from eigenlens.frames import Array, Frame, as_bytes
+from eigenlens.media.pictures import ArrayFrame
 from eigenlens.tracking.levels import Levels
 from eigenlens.tracking.table import Tracks
 
@@ -51,6 +52,18 @@ def overlaid(
             trail.append(_point(complex(x, y)))
             _draw(picture, int(identity), trail, complex(x, y), *pose)
         yield seconds - start, picture
+
+
+def annotated(frame: Frame, objects: Mapping[str, Array]) -> Array:
+    """Return a picture's RGB bytes with each object's ellipse, id, and arrow or axis, given columns in pixels."""
+    pixels = frame.pixels()
+    if pixels.dtype != np.uint8:
+        pixels = as_bytes(pixels, float(pixels.min()), float(pixels.max()))
+    picture = Levels().shown(ArrayFrame(frame.index, frame.time, pixels))
+    for identity, x, y, length, width, axis, heading in zip(*(objects[name].tolist() for name in _DRAWN), strict=True):
+        centre, half = complex(x, y), length / 2 * np.exp(1j * math.radians(axis))
+        _draw(picture, identity, [_point(centre - half), _point(centre + half)], centre, length, width, axis, heading)
+    return picture
 
 
 def _point(place: complex) -> tuple[int, int]:

@@ -26,6 +26,7 @@ BODY = np.dtype(
         ("shared", np.int64),  # frames since it last had a blob to itself
         ("missed", np.int64),  # frames since it was last seen
         ("blob", np.int64),  # where it is in this frame; -1 for nowhere
+        ("arena", np.int64),
         ("outline", np.float32, (ALONG, ACROSS)),  # how often it has covered each cell of its patch
     ],
     align=True,
@@ -42,6 +43,7 @@ SIGHTING = np.dtype(
         ("contrast", np.float32),
         ("looks", np.float32, LOOKS),  # mean luma, Cb and Cr; how each changes down the picture; luma's spread
         ("lopsided", np.int8, LOPSIDED),  # the patch less the patch turned round, with left and right folded together
+        ("arena", np.int16),
         ("merged", np.bool_),
         ("at_border", np.bool_),
     ],

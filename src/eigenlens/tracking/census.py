@@ -79,11 +79,11 @@ class Pixels:
 
 
 class Census:
-    """What a segmenter finds in samples that already share the ground's exposure."""
+    """What a segmenter finds in samples that already share the ground's exposure, unless that is given as `found`."""
 
-    def __init__(self, samples: Sequence[Picture], segmenter: Segmenter) -> None:
+    def __init__(self, samples: Sequence[Picture], segmenter: Segmenter, found: Sequence[Segmented] = ()) -> None:
         self.samples, self.segmenter = samples, segmenter
-        self.found = [segmenter(sample, UNCHANGED) for sample in samples]
+        self.found = found or [segmenter(sample, UNCHANGED) for sample in samples]
         self.blobs = np.concatenate([found.blobs for found in self.found])
         self.areas = self.blobs["weight"]
         self.sample_of = np.repeat(np.arange(len(samples)), [len(found.blobs) for found in self.found])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlens.frames import Array
+from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.census import CLEAR_PRESENCE, Census, colours_at, weighted_quantile
 from eigenlens.tracking.foreground import NEVER, Margins
 from eigenlens.tracking.levels import COLOUR_WEIGHT, Picture
@@ -30,10 +31,12 @@ class Noise:
     colour: float
 
     @classmethod
-    def of(cls, samples: Sequence[Picture], ground: Picture) -> "Noise":
+    def of(cls, samples: Sequence[Picture], ground: Picture, arenas: Arenas | None = None) -> "Noise":
         """Measure how the samples scatter about the ground."""
         height, width = ground.luma.shape
-        y, x = np.divmod(np.linspace(0, height * width - 1, 2003).astype(int), width)
+        inside = np.flatnonzero(arenas.inside) if arenas else None
+        probes = np.linspace(0, (height * width if inside is None else len(inside)) - 1, 2003).astype(int)
+        y, x = np.divmod(probes if inside is None else inside[probes], width)
         misses = np.abs([colours_at(sample, y, x) - colours_at(ground, y, x) for sample in samples])
         sigmas = np.quantile(misses, 0.68, axis=(0, 2))
         colour = max(_NOISE_SIGMAS * float(np.linalg.norm(sigmas[1:])), _LEAST_COLOUR) if ground.coloured else 0.0
@@ -141,9 +144,9 @@ def _object_like(census: Census, strength: Array, typical: float) -> tuple[Array
     )
 
 
-def otsu(values: Array, weights: Array) -> float:
+def otsu(values: Array, weights: Array | None = None) -> float:
     """Return the whole number that parts weighted values into the two tightest classes, the upper from it on."""
-    counts = np.bincount(values.astype(int), weights)
+    counts = np.bincount(values.astype(int), weights, 1).astype(float)
     below, below_sum = counts.cumsum(), (counts * np.arange(len(counts))).cumsum()
     between = (below_sum[-1] * below - below_sum * below[-1]) ** 2 / (below * (below[-1] - below)).clip(1)
     return float(between.argmax() + 1) if between.any() else 0.0

@@ -4,35 +4,52 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from eigenlens.errors import InputError
-from eigenlens.frames import Frame
+from eigenlens.frames import Array, Frame
 from eigenlens.tracking.calibration import Scene
-from eigenlens.tracking.drift import Drift
+from eigenlens.tracking.drift import Drift, Sweep
 from eigenlens.tracking.options import MAX_OBJECTS
 from eigenlens.tracking.patches import Detected, measure_blobs
+from eigenlens.tracking.registration import Pose
+from eigenlens.tracking.segmenter import parts_of
 
 _CRUMB = 0.25  # of the least area; a smaller blob is not even a piece of an object
 
 
 class Detection(NamedTuple):
-    """What one frame shows, and how far the ground has slid since the frame before, as ``x + iy``."""
+    """What a frame shows once its `pose` is undone, and how far the ground has slid since the last, as ``x + iy``."""
 
     frame: int
     time: float
     found: Detected
     shift: complex
+    pose: Pose
 
 
 def detect(scene: Scene, frames: Iterable[Frame]) -> Iterator[Detection]:
     """Find and measure the blobs in each of some consecutive frames."""
-    segmenter, drift = scene.segmenter, Drift()
+    drift = Sweep() if scene.settings.camera == "moving" else Drift()
     for frame in frames:
-        picture = scene.levels.picture_like(segmenter.ground, frame)
-        blobs, runs, exposure = segmenter(picture)
-        if len(blobs) > MAX_OBJECTS:
-            _check_crowd(frame, int((blobs["weight"] >= scene.sizes.min_area).sum()))
-        least = _CRUMB * scene.sizes.min_area
-        found = measure_blobs(blobs, runs, least, picture, segmenter.ground, segmenter.margins, exposure)
-        yield Detection(frame.index, frame.time, found, drift.shift(picture.luma, found.sightings))
+        yield detect_in(scene, frame, drift)
+
+
+def detect_in(scene: Scene, frame: Frame, drift: Drift | Sweep | None = None) -> Detection:
+    """Find and measure the blobs in one frame."""
+    segmenter = scene.segmenter
+    picture = scene.levels.picture_like(segmenter.ground, frame)
+    picture, pose = scene.steadier(picture) if scene.steadier else (picture, Pose())
+    masker = scene.masker
+    blobs, runs, exposure = parts_of(masker(frame, picture), segmenter.arenas) if masker else segmenter(picture)
+    if len(blobs) > MAX_OBJECTS:
+        _check_crowd(frame, int((blobs["weight"] >= scene.sizes.min_area).sum()))
+    least = _CRUMB * scene.sizes.min_area
+    found = measure_blobs(blobs, runs, least, picture, segmenter.ground, segmenter.margins, exposure)
+    return Detection(frame.index, frame.time, found, drift.shift(picture.luma, found.sightings) if drift else 0j, pose)
+
+
+def in_view(scene: Scene, frame: Frame, pose: Pose) -> Array:
+    """Return a frame's RGB bytes, steadied as its `Detection` was."""
+    pixels = scene.levels.shown(frame)
+    return pixels if pose == Pose() else pose.undone(pixels, pixels)
 
 
 def _check_crowd(frame: Frame, objects: int) -> None:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from eigenlens.frames import Array
+from eigenlens.tracking.registration import Pose, View
 
 _SIDE = 256  # pixels; pictures are reduced to about this
 _LEAST_SHIFT, _LEAST_PEAK = 0.3, 0.1  # reduced pixels, and the share of the correlation in its peak
@@ -34,6 +35,19 @@ class Drift:
         self._wait, self._detail = _PAUSES[min(self._stills, len(_PAUSES) - 1)], None
         self._stills += 1
         return 0j
+
+
+class Sweep:
+    """Measures the same for a camera that is known to move: in every frame, and more surely."""
+
+    def __init__(self) -> None:
+        self._view: View | None = None
+
+    def shift(self, luma: Array, sightings: Array) -> complex:
+        """Take the next frame, and return the shift at its centre since the one before."""
+        earlier, self._view = self._view, View.of(luma, _SIDE)
+        turn, shift = (earlier and earlier.pose_in(self._view)) or Pose()
+        return shift + (turn - 1) * complex(*luma.shape[::-1]) / 2
 
 
 def _ground_detail(luma: Array, sightings: Array, step: int) -> Array:

@@ -54,6 +54,7 @@ def advance(
         if body.blob >= 0:
             sightings[seen] = sightings[index]
             sightings[seen].frame, sightings[seen].id, sightings[seen].blob = frame, body.id, body.blob
+            sightings[seen].arena = body.arena
             seen += 1
         else:
             body.missed += 1
@@ -119,7 +120,7 @@ def _gather_pieces(bodies: Array, blobs: Array, owners: Array, sizes: Sizes) -> 
             dx, dy = blobs[place].x - x, blobs[place].y - y
             along, across = (dx * cos + dy * sin) / body.length, (dy * cos - dx * sin) / (body.width * 1.3)
             fits = area + blobs[place].weight < min(1.3 * body.area, sizes.max_area)
-            if owners[place] == FREE and fits and np.hypot(along, across) < 0.55:
+            if owners[place] == FREE and blobs[place].arena == body.arena and fits and np.hypot(along, across) < 0.55:
                 owners[place] = index
                 area += blobs[place].weight
 

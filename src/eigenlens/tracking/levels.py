@@ -17,6 +17,7 @@ NO_COLOUR = np.zeros((0, 0), np.uint8)
 NO_COLOUR.flags.writeable = False
 
 _HEADROOM = 0.1  # of the range seen, on either side, for the frames that were not sampled
+_VIDEO_BLACK = 16
 _MOST_GRAIN = 4  # byte levels between neighbouring pixels
 
 
@@ -42,6 +43,13 @@ class Picture(NamedTuple):
         """The planes that are there."""
         return tuple(self) if self.coloured else (self.luma,)
 
+    def rgb_at(self, y: Array, x: Array) -> Array:
+        """Return the RGB bytes of some pixels."""
+        chroma = (self.red, self.blue) if self.coloured else ()
+        planes = [self.luma[y, x], *(plane[y // 2, x // 2] for plane in chroma)]
+        stack = np.stack(planes, axis=-1).reshape(1, -1, len(planes))
+        return cv2.cvtColor(stack, cv2.COLOR_YCrCb2RGB if chroma else cv2.COLOR_GRAY2RGB).reshape(*planes[0].shape, 3)
+
 
 def frozen(array: Array) -> Array:
     """Return a contiguous view that can't be written to, copying only if need be."""
@@ -63,7 +71,8 @@ class Levels:
     def spanning(cls, samples: Sequence[Planes]) -> "Levels":
         """Keep bytes as they are, and spread the range that deeper samples really use over a byte."""
         if samples[0].luma.dtype == np.uint8:
-            return cls(0.0, samples[0].level_step)
+            step = samples[0].level_step
+            return cls(0.0 if step == 1 else -_VIDEO_BLACK * step, step)
         ranges = [cv2.minMaxLoc(cv2.medianBlur(planes.luma, 3))[:2] for planes in samples]  # without hot pixels
         low, high = float(np.min(ranges)), float(np.max(ranges))
         # If the samples show only empty ground, its noise must not fill the byte and leave no room for objects.

@@ -56,7 +56,7 @@ def match_gains(bodies: Array, blobs: Array, runs: Array, state: Array, sizes: S
         for place in range(len(blobs)):
             blob = blobs[place]
             outside = max(blob.left - x, x - blob.right, blob.top - y, y - blob.bottom)
-            if outside > reach or blob.weight < sizes.min_area:
+            if outside > reach or blob.weight < sizes.min_area or blob.arena != body.arena:
                 continue
             ahead, stopped = _distance(body, blob, runs, x, y), _distance(body, blob, runs, body.x, body.y)
             if min(ahead, stopped) > reach or stopped > sizes.max_step * (1 + body.missed):

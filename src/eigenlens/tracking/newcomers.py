@@ -33,7 +33,7 @@ def with_newcomers(
             born = 1 if blob.weight <= sizes.max_area else _divide(grown[count:], blob, found, sizes, outline, habits)
             owners[place] = count if born == 1 else CROWDED
             for body in grown[count : count + born]:
-                body.id, body.blob = habits.next_id, place
+                body.id, body.blob, body.arena = habits.next_id, place, blob.arena
                 habits.next_id += 1
             count += born
     return grown[:count]

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, get_args
 
 from eigenlens.errors import OptionError, check_choice, check_number, flag
+from eigenlens.media.options import LayerOptions, VideoOptions
 from eigenlens.tracking.outlines import read_grid, read_outline
 from eigenlens.tracking.picking.terms import COLOURS, SHAPES, Pick
 
@@ -30,7 +31,7 @@ MAX_OBJECTS = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
-class OrientOptions:
+class OrientOptions(LayerOptions):
     """How to find objects. Whatever is left as None is estimated from the pictures.
 
     Parameters
@@ -66,7 +67,7 @@ class OrientOptions:
     min_area
         The fewest pixels that make an object.
     max_area
-        The most pixels in one object; a larger blob may be several.
+        The most pixels in one object; a larger blob may be several in a video, and is left out of a picture.
     closing
         Gaps up to twice this many pixels wide are filled.
     opening
@@ -93,6 +94,7 @@ class OrientOptions:
     opening: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name, tidy in _TIDIERS.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, tidy(getattr(self, name)))
@@ -108,6 +110,14 @@ class OrientOptions:
         check_number("closing", self.closing, 0, 500, whole=True)
         check_number("opening", self.opening, 0, 500, whole=True)
         self._check_together()
+
+    @classmethod
+    def of(cls, keywords: dict[str, Any]) -> Self:
+        """Return the options that a function was given as keywords."""
+        names = [field.name for field in fields(cls)]
+        if unknown := sorted(keywords.keys() - names):
+            raise OptionError(f"there is no option {unknown[0]!r}; use {', '.join(names)}")
+        return cls(**keywords)
 
     def _check_together(self) -> None:
         if self.background is not None and self.method not in ("auto", "background"):
@@ -127,6 +137,16 @@ class OrientOptions:
         return self.segment if isinstance(self.segment, str) else "auto" if self.segment is None else "given"
 
     @property
+    def needs_ground(self) -> bool:
+        """Whether a background is asked for."""
+        return self.method == "background" or self.background is not None
+
+    @property
+    def given_masks(self) -> bool:
+        """Whether the user says where the objects are, so that none is to be doubted."""
+        return self.method in ("given", "labels")
+
+    @property
     def wanted(self) -> Pick:
         """What `pick` asks for."""
         return Pick.of(self.pick or ())
@@ -140,17 +160,11 @@ class OrientOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrackOptions(OrientOptions):
+class TrackOptions(OrientOptions, VideoOptions):
     """How to track: all of `OrientOptions`, and these. Whatever is left as None is estimated from the video.
 
     Parameters
     ----------
-    fps
-        Frames a second, in place of the file's own times.
-    start
-        The first frame: a number, or a time such as 90s.
-    stop
-        The frame to stop before: a number, or a time.
     camera
         Whether the camera is fixed, shaky (each frame is steadied first) or moving (each is segmented by itself).
     length
@@ -159,9 +173,6 @@ class TrackOptions(OrientOptions):
         The most pixels that an object moves from one frame to the next.
     """
 
-    fps: float | None = None
-    start: int | str | None = None
-    stop: int | str | None = None
     camera: Camera | None = None
     length: float | None = None
     max_step: float | None = None

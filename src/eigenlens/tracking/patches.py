@@ -41,7 +41,7 @@ def measure_blobs(
     strength, row_starts = np.empty((ALONG, ACROSS), np.float32), np.empty(len(ground.luma) + 1, np.int64)
     for place in range(count):
         blob, seen = blobs[place], sightings[place]
-        seen.x, seen.y, seen.area = blob.x, blob.y, blob.weight
+        seen.x, seen.y, seen.area, seen.arena = blob.x, blob.y, blob.weight, blob.arena
         seen.length, seen.width, seen.angle = blob.length, blob.width, blob.angle
         _trace(seen, covers[place], blob, runs, row_starts)
         _describe(seen, covers[place], strength, picture, ground, margins, exposure)
@@ -52,10 +52,12 @@ def measure_blobs(
 def _trace(seen: Record, cover: Array, blob: Record, runs: Array, row_starts: Array) -> None:
     """Find a blob's taper, and mark the cells of its patch that lie on it."""
     cos, sin = np.cos(seen.angle), np.sin(seen.angle)
-    cubes, row_starts[blob.bottom + 1] = 0.0, blob.last
+    cubes, below, row_starts[blob.bottom + 1] = 0.0, blob.bottom, blob.last
     for run in range(blob.last - 1, blob.first - 1, -1):
         y, start, stop = unpack(runs, run)
-        row_starts[y] = run
+        for empty in range(y + 1, below):  # an object of a label image may be in pieces
+            row_starts[empty] = run + 1
+        row_starts[y], below = run, y
         count, along = stop - start, ((start + stop - 1) / 2 - seen.x) * cos + (y - seen.y) * sin
         cubes += count * along * (along * along + (cos * count) ** 2 / 4)
     seen.taper = cubes / seen.area / (seen.length / 4) ** 3

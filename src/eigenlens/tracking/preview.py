@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from eigenlens.frames import Array, FrameSource
 from eigenlens.tracking.calibration import Scene
-from eigenlens.tracking.detector import detect
-from eigenlens.tracking.runs import pixels_of
+from eigenlens.tracking.detector import detect_in, in_view
+from eigenlens.tracking.runs import painted
 
 
 class Shot(NamedTuple):
@@ -30,13 +29,11 @@ def preview(source: FrameSource, scene: Scene, count: int) -> Preview:
     """Segment up to `count` frames, spread over the source. `--pick` is not applied, as it takes whole tracks."""
     shots = []
     for frame in source.sample(count):
-        found = next(detect(scene, [frame])).found
-        picture = scene.levels.shown(frame)
-        labels = np.zeros(picture.shape[:2], np.int32)
-        for number, blob in enumerate(found.blobs[found.blobs["weight"] >= scene.sizes.min_area], 1):
-            labels[pixels_of(found.runs[blob["first"] : blob["last"]])] = number
+        detection = detect_in(scene, frame)
+        (blobs, runs, *_), picture = detection.found, in_view(scene, frame, detection.pose)
+        labels = painted(blobs[blobs["weight"] >= scene.sizes.min_area], runs, picture.shape)
         shots.append(Shot(frame.index, picture, labels))
-    return Preview(_in_colour(scene), shots)
+    return Preview(None if scene.masker else _in_colour(scene), shots)
 
 
 def _in_colour(scene: Scene) -> Array:

@@ -21,21 +21,38 @@ _OVERLAP = 10  # frames by which a lost track may outlast the start of the one t
 
 def without_echoes(seen: Array, sizes: Sizes, frames: int) -> Array:
     """Drop the tracks that are flicker, dirt, reflections, shadows or wings. The video has this many `frames`."""
-    tracks, alone, where = Spans.of(seen["id"]), ~seen["merged"], places(seen)
-    contrast, area = tracks.mean(seen["contrast"], alone), tracks.mean(seen["area"], alone & ~seen["at_border"])
-    usual = weighted_quantile(contrast, tracks.sum(seen["area"] * alone) + 1e-9)
-    contrast[tracks.sum(alone) == 0] = np.inf  # unknown
-    weak = (contrast < _FAINT * usual) | (area < _SMALL * sizes.area)
-    speck = (area < _SPECK) | (contrast < _BARELY_THERE)
-    brief = tracks.sizes < frames / 2
-
-    middle = tracks.mean(where.real) + 1j * tracks.mean(where.imag)
-    still = tracks.mean(np.abs(where - middle[tracks.of_row]) < max(_STILL * sizes.length, _SHAKE)) > 0.9
+    tracks = Spans.of(seen["id"])
+    (weak, speck), still, brief = (
+        _weakness(seen, tracks, sizes),
+        _still(places(seen), tracks, sizes),
+        tracks.sizes < frames / 2,
+    )
     flickers = brief & still & (tracks.mean(seen["at_border"] | seen["merged"]) < 0.5)
     fleeting = brief & (tracks.sizes < _FLEETING) & (speck | (tracks.mean(seen["width"]) < 2 * _SHAKE))
     dropped = flickers | fleeting | (still & (weak | speck))
     dropped |= _escorted(seen, tracks, weak & ~dropped, ~weak & ~dropped, sizes)
     return seen[~dropped[tracks.of_row]] if dropped.any() else seen
+
+
+def without_litter(seen: Array, drift: Array, sizes: Sizes) -> Array:
+    """Drop the small or faint things that lie on the ground as a camera passes over. Each row has its `drift`."""
+    tracks = Spans.of(seen["id"])
+    litter = np.logical_or(*_weakness(seen, tracks, sizes)) & _still(places(seen) - drift, tracks, sizes)
+    return seen[~litter[tracks.of_row]]
+
+
+def _weakness(seen: Array, tracks: Spans, sizes: Sizes) -> tuple[Array, Array]:
+    """Return whether each track is faint or small beside the others, and whether it is so by any standard."""
+    alone = ~seen["merged"]
+    contrast, area = tracks.mean(seen["contrast"], alone), tracks.mean(seen["area"], alone & ~seen["at_border"])
+    usual = weighted_quantile(contrast, tracks.sum(seen["area"] * alone) + 1e-9)
+    contrast[tracks.sum(alone) == 0] = np.inf  # unknown
+    return (contrast < _FAINT * usual) | (area < _SMALL * sizes.area), (area < _SPECK) | (contrast < _BARELY_THERE)
+
+
+def _still(where: Array, tracks: Spans, sizes: Sizes) -> Array:
+    middle = tracks.mean(where.real) + 1j * tracks.mean(where.imag)
+    return tracks.mean(np.abs(where - middle[tracks.of_row]) < max(_STILL * sizes.length, _SHAKE)) > 0.9
 
 
 def _escorted(seen: Array, tracks: Spans, suspects: Array, sound: Array, sizes: Sizes) -> Array:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlens.frames import Array
+from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.census import Census
 from eigenlens.tracking.contrast import Contrast
 from eigenlens.tracking.levels import Levels, Picture
-from eigenlens.tracking.options import TrackOptions
+from eigenlens.tracking.options import OrientOptions
 from eigenlens.tracking.samples import some_of
 from eigenlens.tracking.segmenter import Segmenter
 from eigenlens.tracking.spans import ramp
@@ -55,7 +56,8 @@ class Trials:
     shake: tuple[Array, Array]
     contrast: Contrast
     levels: Levels
-    options: TrackOptions
+    options: OrientOptions
+    arenas: Arenas | None
     _done: dict[Recipe, Trial] = field(default_factory=dict)
 
     def attempt(self, recipe: Recipe) -> Trial:
@@ -67,7 +69,7 @@ class Trials:
             threshold = options.threshold or float(f"{luma * self.levels.step:.3g}")
             colour = round(colour, 1) if options.colour_threshold is None else options.colour_threshold
             margins = contrast.margins(self.ground, threshold / self.levels.step, colour).at_least(*self.shake)
-            census = self._with_radii(Segmenter(self.ground, margins), recipe)
+            census = self._with_radii(Segmenter(self.ground, margins, arenas=self.arenas), recipe)
             self._done[recipe] = Trial(recipe, contrast, threshold, census)
         return self._done[recipe]
 

@@ -1,5 +1,6 @@
 """The third stage: mending identities and finding headings, with the whole video in hand."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,15 @@ from eigenlens.tracking.calibration import Scene
 from eigenlens.tracking.heading import Ends, headings
 from eigenlens.tracking.linking import link
 from eigenlens.tracking.pieces import Pieces
-from eigenlens.tracking.pruning import as_many_as, without_echoes
+from eigenlens.tracking.pruning import as_many_as, without_echoes, without_litter
 from eigenlens.tracking.spans import Spans, places, ranges
 from eigenlens.tracking.swaps import unswapped
-from eigenlens.tracking.travel import course, over_ground
+from eigenlens.tracking.travel import course, over_ground, strides
 
-FRAME = np.dtype([("index", np.int64), ("time", np.float64), ("drift", np.complex128)])
-"""A frame that the per-frame step was shown, with the ground's shift up to it."""
+FRAME = np.dtype(
+    [("index", np.int64), ("time", np.float64), *((name, np.complex128) for name in ("drift", "turn", "shift"))]
+)
+"""A frame that the per-frame step was shown, with the ground's shift up to it, and the `Pose` that was undone."""
 
 _LONGEST_BRIDGE = 30  # frames
 
@@ -29,9 +32,8 @@ class Refined(NamedTuple):
     confidence: Array
 
 
-def refine(sightings: Array, frames: Array, scene: Scene) -> Refined:
-    """Refine the per-frame step's sightings. `frames` has a `FRAME` for each step."""
-    seen = _identified(sightings, frames["index"], scene)
+def refine(seen: Array, frames: Array, scene: Scene) -> Refined:
+    """Find the axes and headings of finished tracks. `frames` has a `FRAME` for each step."""
     if not len(seen):
         return Refined(seen, np.zeros(0, complex), np.zeros(0))
     tracks, where = Spans.of(seen["id"]), places(seen)
@@ -39,19 +41,49 @@ def refine(sightings: Array, frames: Array, scene: Scene) -> Refined:
     seen["at_border"] = partly_outside(seen, lengths[tracks.of_row], scene.sizes)
     believed = shows_axis(seen, tracks, lengths)
     drift = frames["drift"][np.searchsorted(frames["index"], seen["frame"])]
-    where, strode = over_ground(where, drift, believed * np.exp(1j * seen["angle"]), lengths, tracks)
+    # On a bare ground, objects that move in step can't be told from a camera that moves over objects at rest.
+    carried = scene.settings.camera == "moving" and bool(scene.masker or strides(where - drift, lengths, tracks).any())
+    where, strode = over_ground(where, drift, believed * np.exp(1j * seen["angle"]), lengths, tracks, carried)
     axes = mended_axes(seen, tracks, believed, course(where, strode, tracks))
     heading, confidence = headings(Ends(seen, tracks, axes, believed, lengths), strode, scene.settings.head)
     return Refined(seen, -heading if scene.settings.flip else heading, confidence)
 
 
-def _identified(seen: Array, frames: Array, scene: Scene) -> Array:
+def linked(sightings: Array, frames: Array, scene: Scene) -> Array:
+    """Join the per-frame step's sightings into tracks, sorted by track and frame."""
+
+    def join(seen: Array) -> Array:
+        seen = link(Pieces(seen[np.argsort(seen["id"], kind="stable")], scene.sizes), tuple(frames["index"][[0, -1]]))
+        if scene.settings.count or scene.settings.given_masks or not len(seen):
+            return seen
+        seen = without_echoes(seen, scene.sizes, len(frames))
+        if scene.settings.camera == "moving" and len(seen):
+            return without_litter(seen, frames["drift"][np.searchsorted(frames["index"], seen["frame"])], scene.sizes)
+        return seen
+
+    return _by_arena(join, sightings)
+
+
+def finished(seen: Array, frames: Array, scene: Scene) -> Array:
+    """Meet a stated count, undo swaps, and fill short gaps."""
     sizes, count = scene.sizes, scene.settings.count
-    if len(seen):
-        seen = link(Pieces(seen[np.argsort(seen["id"], kind="stable")], sizes), (frames[0], frames[-1]))
-    if len(seen):
-        seen = as_many_as(count, seen, sizes) if count else without_echoes(seen, sizes, len(frames))
-    return _bridged(unswapped(seen, sizes), frames) if len(seen) else seen
+
+    def finish(seen: Array) -> Array:
+        return _bridged(unswapped(as_many_as(count, seen, sizes) if count else seen, sizes), frames)
+
+    return _by_arena(finish, seen)
+
+
+def _by_arena(work: Callable[[Array], Array], seen: Array) -> Array:
+    """Do the same to each arena's sightings, and give the tracks that result ids of their own."""
+    if not len(seen) or not np.ptp(seen["arena"]):
+        return work(seen) if len(seen) else seen
+    seen = seen[np.argsort(seen["arena"], kind="stable")]
+    parts, taken = list(map(work, np.split(seen, Spans.of(seen["arena"]).starts[1:]))), 0
+    for part in parts:
+        part["id"] += taken
+        taken = part["id"].max(initial=taken) + 1
+    return np.concatenate(parts, dtype=seen.dtype)
 
 
 def _bridged(seen: Array, frames: Array) -> Array:

@@ -16,8 +16,9 @@ ROW = 1 << ROW_BITS
 
 _SHAPE = [(name, np.float64) for name in ("length", "width", "angle")]
 _EXTENT = [(name, np.int64) for name in ("first", "last", "left", "right", "top", "bottom")]
-BLOB = np.dtype([*CLOUD.descr, *_SHAPE, *_EXTENT], align=True)
-"""A connected part of a mask: its cloud, its ellipse, its runs ``first:last``, and its box with both ends included."""
+BLOB = np.dtype([*CLOUD.descr, *_SHAPE, *_EXTENT, ("arena", np.int64), ("label", np.int64)], align=True)
+"""A part of a mask: its cloud, its ellipse, its runs ``first:last``, its box with both ends included, the arena that
+it lies in, and its value if it comes from a label image."""
 
 _DIAGONAL_SHARE = 0.29  # of a regular octagon's width, spanned by each of its slanted sides
 
@@ -48,14 +49,14 @@ def _spread(runs: Array, shift: int) -> Array:
     return out[:count]
 
 
-@array_helper
-def _shrink(runs: Array, shift: int) -> Array:
-    """Return the intersection of a mask and its copy moved back by `shift`."""
-    out = np.empty((2 * len(runs) + 1, 2), np.int64)
+@kernel
+def intersect(runs: Array, others: Array, shift: int) -> Array:
+    """Return the intersection of a mask and another that is moved back by `shift`."""
+    out = np.empty((len(runs) + len(others) + 1, 2), np.int64)
     plain = moved = count = 0
-    while plain < len(runs) and moved < len(runs):
-        own, other = runs[plain, 1], runs[moved, 1] - shift
-        start, stop = max(runs[plain, 0], runs[moved, 0] - shift), min(own, other)
+    while plain < len(runs) and moved < len(others):
+        own, other = runs[plain, 1], others[moved, 1] - shift
+        start, stop = max(runs[plain, 0], others[moved, 0] - shift), min(own, other)
         out[count, 0], out[count, 1] = start, stop
         count += start < stop
         plain += own <= other
@@ -83,9 +84,9 @@ def smooth(runs: Array, closing: Array, opening: Array) -> Array:
     for shift in closing:
         runs = _spread(runs, shift)
     for shift in closing:
-        runs = _shrink(runs, shift)
+        runs = intersect(runs, runs, shift)
     for shift in opening:
-        runs = _shrink(runs, shift)
+        runs = intersect(runs, runs, shift)
     for shift in opening:
         runs = _spread(runs, shift)
     return runs
@@ -99,7 +100,7 @@ def _root(parents: Array, index: int) -> int:
     return index
 
 
-@array_helper
+@kernel
 def _label(runs: Array) -> tuple[Array, int]:
     """Number the 8-connected parts in the order of their first runs."""
     parents = np.empty(len(runs), np.int64)
@@ -123,10 +124,14 @@ def _label(runs: Array) -> tuple[Array, int]:
     return parents, count
 
 
-@kernel
 def find_blobs(runs: Array) -> tuple[Array, Array]:
     """Return a mask's connected parts as `BLOB` records, and its runs regrouped part by part."""
-    labels, count = _label(runs)
+    return gather(runs, *_label(runs))
+
+
+@kernel
+def gather(runs: Array, labels: Array, count: int) -> tuple[Array, Array]:
+    """Return a `BLOB` for each of the labels below `count`, which all occur, and the runs regrouped by label."""
     blobs: Array = np.zeros(count, BLOB)
     for run in range(len(runs)):
         blob = blobs[labels[run]]
@@ -153,3 +158,23 @@ def pixels_of(runs: Array) -> tuple[Array, Array]:
     """Return the y and the x of every pixel, run by run."""
     places = ranges(runs[:, 0], runs[:, 1])
     return places >> ROW_BITS, places & (ROW - 1)
+
+
+def runs_in(image: Array) -> tuple[Array, Array]:
+    """Return an image's runs of one value other than 0, and the value of each."""
+    height, width = image.shape
+    changes = np.ones((height, width + 1), bool)
+    np.not_equal(image[:, 1:], image[:, :-1], out=changes[:, 1:-1])
+    y, x = np.divmod(np.flatnonzero(changes), width + 1)
+    starts = np.flatnonzero(x < width)
+    values = image[y[starts], x[starts]]
+    starts, places = starts[values != 0], y * ROW + x
+    return np.column_stack([places[starts], places[starts + 1]]), values[values != 0]
+
+
+def painted(blobs: Array, runs: Array, shape: tuple[int, ...]) -> Array:
+    """Return an image in which these blobs' pixels are numbered from 1."""
+    image, own = np.zeros(shape[:2], np.int32), runs[ranges(blobs["first"], blobs["last"])]
+    numbers = np.repeat(np.arange(1, len(blobs) + 1), blobs["last"] - blobs["first"])
+    image[pixels_of(own)] = np.repeat(numbers, own[:, 1] - own[:, 0])
+    return image

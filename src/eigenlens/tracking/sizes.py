@@ -40,23 +40,24 @@ class Sizes(NamedTuple):
 
 def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
     """Estimate the sizes that `options` leaves open."""
-    shape = census.segmenter.ground.luma.shape
+    shape, arenas = census.segmenter.ground.luma.shape, census.segmenter.arenas
+    count = options.count and options.count * (arenas.count if arenas else 1)
     length, area, spread = min(shape) / 20, (min(shape) / 40) ** 2, 2.0  # for a scene with nothing to measure
     if census:
         length, area = census.length, census.of_single(census.areas)
         spread = _spread(census, area)
-    if census and options.count and not at_border(census.blobs, shape).any():
-        each = np.median(census.by_sample(census.areas)) / options.count
+    if census and count and options.count != 1 and not at_border(census.blobs, shape).any():
+        each = np.median(census.by_sample(census.areas)) / count
         if (
             _SMALLEST * area < each < 0.58 * area
-            and np.median(census.by_sample(census.areas > _SMALLEST * area)) < options.count
+            and np.median(census.by_sample(census.areas > _SMALLEST * area)) < count
         ):
             length, area, spread = length * (each / area) ** 0.5, each, _LEAST_SPREAD  # they touch nearly all the time
     length = options.length or max(round(length, 1), 1)
     if census and options.length and not 0.8 < length / census.length < 1.25:
         area = census.area * (length / census.length) ** 2
 
-    min_area = options.min_area or round(max(min(_SMALLEST * area, _smallest(census, options.count)), _FEWEST_PIXELS))
+    min_area = options.min_area or round(max(min(_SMALLEST * area, _smallest(census, count)), _FEWEST_PIXELS))
     max_area = options.max_area or round(max(spread * area, min_area))
     spacing = np.sqrt(shape[0] * shape[1] / max(census.by_sample(census.areas >= min_area).max(), 1))
     max_step = options.max_step or round(max(1.5 * length, spacing / 2))

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.frames import Array
+from eigenlens.tracking.arenas import Arenas
+from eigenlens.tracking.calibration import Scene
 from eigenlens.tracking.heading import LEAST_CONFIDENCE
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.refine import Refined
@@ -38,22 +40,28 @@ class Tracks(pd.DataFrame):
     def in_pixels(self) -> pd.DataFrame:
         """Return the table without its scale, as a plain DataFrame."""
         settings = getattr(self, "settings", None)
-        return rescaled(self, 1 / settings.scale) if settings and settings.scale else pd.DataFrame(self)
+        table, scale = pd.DataFrame(self), settings and settings.scale
+        if not scale:
+            return table
+        return table.assign(
+            **{name: (table[name] / scale**power).round(6) for name, power in _POWERS.items() if name in table}
+        )
 
 
-def tabulate(refined: Refined, frames: Array, settings: TrackOptions, fps: float | None) -> Tracks:
-    """Return the table, rounded to well below what can be measured."""
+def tabulate(refined: Refined, frames: Array, scene: Scene, fps: float | None, labels: Array | None) -> Tracks:
+    """Return the table, rounded to well below what can be measured. `labels` has a class for each row, if any."""
     seen, heading, confidence = refined
-    tracks = Spans.of(seen["id"])
-    time = frames["time"][np.searchsorted(frames["index"], seen["frame"])]
-    degrees = np.degrees(np.angle(heading)).round(2)
-    arrivals = np.lexsort((seen["x"][tracks.starts], seen["y"][tracks.starts], seen["frame"][tracks.starts]))
+    tracks, settings, arenas = Spans.of(seen["id"]), scene.settings, scene.segmenter.arenas
+    place = np.searchsorted(frames["index"], seen["frame"])
+    time, turn = frames["time"][place], frames["turn"][place]
+    shown, degrees = turn * places(seen) + frames["shift"][place], np.degrees(np.angle(turn * heading)).round(2)
+    arrivals = np.lexsort([seen[name][tracks.starts] for name in ("x", "y", "frame", "arena")])
     columns = {
         "frame": seen["frame"].astype(np.int64),
         "time_s": time.round(9 if frames["time"][-1] < 1e-4 * frames["index"][-1] else 6),
         "id": np.argsort(arrivals)[tracks.of_row],
-        "x": _rounded(seen["x"]),
-        "y": _rounded(seen["y"]),
+        "x": _rounded(shown.real),
+        "y": _rounded(shown.imag),
         "heading_deg": np.where(confidence >= LEAST_CONFIDENCE, _rounded(degrees % 360), np.nan),
         "axis_deg": _rounded(degrees % 180),
         "length": _rounded(seen["length"]),
@@ -64,6 +72,7 @@ def tabulate(refined: Refined, frames: Array, settings: TrackOptions, fps: float
         "merged": seen["merged"],
         "at_border": seen["at_border"],
     }
+    columns |= further_columns(seen, arenas, labels)
     order = np.lexsort((columns["id"], columns["frame"]))
     table = Tracks({name: values[order] for name, values in columns.items()}, copy=False)
     table = Tracks(rescaled(table, settings.scale)) if settings.scale else table
@@ -71,11 +80,17 @@ def tabulate(refined: Refined, frames: Array, settings: TrackOptions, fps: float
     return table
 
 
-def rescaled(table: pd.DataFrame, scale: float) -> pd.DataFrame:
-    """Return a table with its lengths multiplied by `scale`, rounded to what was a ten-thousandth of their unit."""
+def further_columns(seen: Array, arenas: Arenas | None, labels: Array | None) -> dict[str, Array]:
+    """Return the columns that only some options call for."""
+    columns = {"arena": seen["arena"].astype(np.int64)} if arenas and arenas.count > 1 else {}
+    return columns if labels is None else columns | {"label": labels}
+
+
+def rescaled(table: pd.DataFrame, scale: float, digits: int = 4) -> pd.DataFrame:
+    """Return a table with its lengths multiplied by `scale`, rounded to what were this many decimal places."""
     units = {name: scale**power for name, power in _POWERS.items() if name in table}
     return table.assign(
-        **{name: (table[name] * unit).round(4 - int(np.floor(np.log10(unit)))) for name, unit in units.items()}
+        **{name: (table[name] * unit).round(digits - int(np.floor(np.log10(unit)))) for name, unit in units.items()}
     )
 
 

@@ -10,13 +10,17 @@ _PURPOSEFUL = 0.7
 _STRIDE, _LEAST_STRIDE = 0.1, 1.5  # in lengths, and in pixels
 
 
-def over_ground(where: Array, drift: Array, axes: Array, lengths: Array, tracks: Spans) -> tuple[Array, Array]:
-    """Return places and `strides`: less the ground's drift, if only that makes sense of how the objects move."""
+def over_ground(
+    where: Array, drift: Array, axes: Array, lengths: Array, tracks: Spans, carried: bool
+) -> tuple[Array, Array]:
+    """Return places and `strides`: less the ground's drift, if the camera is `carried` or only that makes sense."""
 
     def purpose(strode: Array) -> float:
         """Return the share of all travel that goes towards one end of each object."""
         return np.abs(tracks.sum((strode * axes.conj()).real)).sum() / (np.abs(strode).sum() + 0.1)
 
+    if carried:
+        return where - drift, strides(where - drift, lengths, tracks)
     plain = strides(where, lengths, tracks)
     if drift.any() and purpose(plain) < _PURPOSEFUL:
         corrected = strides(where - drift, lengths, tracks)

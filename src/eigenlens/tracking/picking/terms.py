@@ -31,6 +31,11 @@ class Pick(NamedTuple):
     points: tuple[Point, ...] = ()
     largest: bool = False
 
+    @property
+    def hues(self) -> tuple[str, ...]:
+        """The colours, provided that none of them is black, grey or white."""
+        return self.colours if set(self.colours) <= set(HUES) else ()
+
     @classmethod
     def of(cls, terms: Iterable[str]) -> "Pick":
         """Read terms, each of which may hold several.
