@@ -19,7 +19,7 @@ _PATIENCE = 2  # counts of eigen-images that may fail to gain before the search 
 _FEW = 4  # eigen-images; more than this hold most of the bytes, so that their step decides the error
 _QUICK_SHARE, _LEARNED_SHARE = 1 / 32, 1 / 6  # of a group's samples, for trials
 _LEAST_TRIED = 1 << 19  # samples
-_BIT_WORTH = 0.13  # the error that one bit removes, in squared steps
+_BIT_WORTH = 0.16  # the error that one bit removes, in squared steps
 _MOST_PASSES = 6
 _LEAST_SPENT = 0.985  # of a budget
 _DRIFT = OCTAVE // 2  # if the pictures had to move this far from the recipe's step, the pass is worth repeating
@@ -68,7 +68,7 @@ def _quick_recipe(pictures: Pictures, budget: Budget, share: float) -> Recipe:
     share = part.samples.size / pictures.samples.size
     best, failures = _tried(part, plain, total, share), 0
     for count in (count for count in _COUNTS if count <= len(part.samples)):
-        trial = _tried(part, best.recipe._replace(eigen_images=count), total, share)
+        trial = _tried(part, best.recipe._replace(eigen_images=count), total, share, rival=best.size)
         best, failures = (trial, 0) if trial.size < best.size else (best, failures + 1)
         if failures == _PATIENCE:
             break
@@ -76,26 +76,35 @@ def _quick_recipe(pictures: Pictures, budget: Budget, share: float) -> Recipe:
 
 
 def _learned_recipe(pictures: Pictures, quick: Recipe) -> Recipe:
-    """Find out whether neighbours help the network, beside the eigen-images or in their place."""
-    recipes = [quick._replace(learned=True)]
+    """Find out what serves the network: the same eigen-images, neighbours, both, or fewer eigen-images."""
+    same = quick._replace(learned=True)
     if len(pictures.samples) == 1:
-        return recipes[0]
-    recipes += [recipes[0]._replace(neighbours=True, eigen_images=count) for count in sorted({0, quick.eigen_images})]
+        return same
+    others = [same._replace(neighbours=True, eigen_images=0)]
+    if quick.eigen_images > _FEW:
+        others.append(same._replace(eigen_images=_COUNTS[_COUNTS.index(quick.eigen_images) - 1]))
+    elif quick.eigen_images:
+        others.append(same._replace(neighbours=True))
     part = pictures.excerpt(middle_of(pictures.samples, _LEARNED_SHARE, _LEAST_TRIED))
     total, share = lossy.encode(part, quick).squared_errors.sum(), part.samples.size / pictures.samples.size
-    return min(_tried(part, recipe, total, share) for recipe in recipes).recipe
+    best = _tried(part, same, total, share)
+    for recipe in others:
+        best = min(best, _tried(part, recipe, total, share, rival=best.size))
+    return best.recipe
 
 
-def _tried(pictures: Pictures, recipe: Recipe, total: float, share: float = 1, closeness: float = 1.3) -> _Trial:
-    """Code a share of a group until its error is within a factor `closeness` of `total`, and correct for the rest."""
+def _tried(
+    pictures: Pictures, recipe: Recipe, total: float, share: float = 1, rival: float = math.inf, closeness: float = 1.3
+) -> _Trial:
+    """Code a share of a group until its error is within a factor `closeness` of `total`, or it has lost to a rival."""
     for _ in range(3):
         coded, step = lossy.encode(pictures, recipe), pictures.step(recipe.notch)
         error = coded.squared_errors.sum()
         ratio = float(np.clip((total + 1e-9) / (error + 1e-9), 1 / 8, 8))
+        size = len(coded.data) - coded.weight_bytes * (1 - share)  # the whole has no more weights than a share of it
         recipe = recipe._replace(notch=scaled(recipe.notch, ratio ** (1 / USUAL_SLOPE)))
-        if abs(math.log(ratio)) < math.log(closeness):
+        if abs(math.log(ratio)) < math.log(closeness) or (size > rival and error > total):
             break
-    size = len(coded.data) - coded.weight_bytes * (1 - share)  # the whole has no more weights than a share of it
     return _Trial(size + (error - total) / (8 * _BIT_WORTH * step**2 * ratio ** (1 / USUAL_SLOPE)), recipe)
 
 
