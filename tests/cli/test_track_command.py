@@ -101,6 +101,10 @@ def test_saved_settings_give_the_same_table_and_typed_ones_win(run, tmp_path):
     assert "is an input" in run("track video.mp4 --settings s.toml --save-settings s.toml --force")[2][0]
 
 
+def test_a_channel_that_is_not_there_is_refused(run):
+    assert "--channel" in run("track video.mp4 -o a.csv --channel 7")[2][0]
+
+
 def test_a_preview_needs_no_table_and_tracks_nothing(run, monkeypatch):
     monkeypatch.delattr("eigenlens.api.track_job.track_scene")
     status, summary, _ = run("track video.mp4 --preview p.html --save-settings s.toml")

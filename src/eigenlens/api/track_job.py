@@ -11,10 +11,8 @@ from eigenlens.errors import OutputError, flag, warn
 from eigenlens.frames import Array, FrameSource
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.encode import USUAL_RATE, VIDEO_SUFFIXES, copy_video
-from eigenlens.media.options import VideoOptions
 from eigenlens.media.output import check_output, explained, write_page
 from eigenlens.media.sources import Video, open_frames
-from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.report.overlay_video import write_overlay
 from eigenlens.tracking.calibration import Scene, calibrate
@@ -83,8 +81,7 @@ class Job:
 
     def run(self, progress: Progress = silent, written: Callable[[str], None] = lambda option: None) -> Tracks:
         """Track, and tell `written` of each output once it is whole. A preview by itself needs no tracking."""
-        stretch = Stretch(self.options.start, self.options.stop, self.options.fps)
-        source = open_frames(self.video, self.options if isinstance(self.options, VideoOptions) else stretch)
+        source = open_frames(self.video, self.options)
         with announcing_compilation(progress):
             scene = calibrate(source, self.options, progress)
             if "preview" in self.outputs:

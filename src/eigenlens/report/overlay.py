@@ -1,21 +1,18 @@
-"""Tracks drawn on their video, and objects on their picture."""
+"""Objects drawn on their picture."""
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import cv2
 import numpy as np
-import pandas as pd
 
 from eigenlens.frames import Array, Frame, as_bytes
 from eigenlens.media.pictures import ArrayFrame
 from eigenlens.tracking.levels import Levels
-from eigenlens.tracking.table import Tracks
 
 # Bright enough for a dark ground and saturated enough for a light one.
-_COLOURS = (
+COLOURS = (
     (255, 159, 28),
     (0, 180, 255),
     (46, 213, 115),
@@ -25,33 +22,9 @@ _COLOURS = (
     (255, 70, 70),
     (0, 215, 200),
 )
-_TRAIL_FRAMES = 45
 _FRACTION_BITS = 4  # OpenCV draws between pixels when coordinates are scaled by two to this power
 _ARROW = 0.8  # lengths, from the centre
 _DRAWN = ["id", "x", "y", "length", "width", "axis_deg", "heading_deg"]
-
-
-def overlaid(
-    frames: Iterable[Frame], tracks: pd.DataFrame, levels: Levels, rate: float
-) -> Iterator[tuple[float, Array]]:
-    """Yield each frame's time from the first, and its RGB bytes with every object's ellipse, arrow, id and trail.
-
-    Frames without times follow each other at `rate`.
-    """
-    tracks = tracks.in_pixels() if isinstance(tracks, Tracks) else tracks
-    numbers, rows = tracks["frame"].to_numpy(), tracks[_DRAWN].to_numpy()
-    trails: dict[int, deque[tuple[int, int]]] = {}
-    start = None
-    for frame in frames:
-        seconds = frame.index / rate if math.isnan(frame.time) else frame.time
-        start = seconds if start is None else start
-        picture = levels.shown(frame)
-        earlier, trails = defaultdict(lambda: deque(maxlen=_TRAIL_FRAMES), trails), {}
-        for identity, x, y, *pose in rows[slice(*np.searchsorted(numbers, [frame.index, frame.index + 1]))].tolist():
-            trail = trails[int(identity)] = earlier[int(identity)]
-            trail.append(_point(complex(x, y)))
-            _draw(picture, int(identity), trail, complex(x, y), *pose)
-        yield seconds - start, picture
 
 
 def annotated(frame: Frame, objects: Mapping[str, Array]) -> Array:
@@ -81,7 +54,7 @@ def _draw(
     heading: float,
 ) -> None:
     height, across = picture.shape[:2]
-    colour, weight = _COLOURS[identity % len(_COLOURS)], max(round(min(min(height, across) / 300, length / 30, 4)), 1)
+    colour, weight = COLOURS[identity % len(COLOURS)], max(round(min(min(height, across) / 300, length / 30, 4)), 1)
     pen: dict[str, Any] = {"color": colour, "thickness": weight, "lineType": cv2.LINE_AA, "shift": _FRACTION_BITS}
     cv2.polylines(picture, [np.array(trail, np.int32)], False, **(pen | {"thickness": 1}))
     cv2.ellipse(picture, _point(centre), _point(complex(length, width) / 2), axis, 0, 360, **pen)

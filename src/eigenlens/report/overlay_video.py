@@ -11,7 +11,7 @@ import pandas as pd
 from eigenlens.frames import Array, Frame
 from eigenlens.media.decoded import DecodedFrame
 from eigenlens.media.encode import QUICK, Canvas, write_video
-from eigenlens.report.overlay import _COLOURS as COLOURS
+from eigenlens.report.overlay import COLOURS
 from eigenlens.report.strokes import POSE, draw_objects
 from eigenlens.tracking.levels import Levels
 

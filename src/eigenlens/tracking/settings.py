@@ -52,13 +52,11 @@ def command_line(words: list[str]) -> str:
 
 def options_of(given: dict[str, Any], path: Path | None = None) -> TrackOptions:
     """Return the options in a settings file, if there is one, with those that are `given` in their place."""
-    if unknown := [name for name in given if name not in _NAMES]:
-        raise OptionError(_unknown(unknown[0]))
     if path is None:
-        return TrackOptions(**given)
+        return TrackOptions.of(given)
     stored = {name: _located(name, value, path) for name, value in _read(path).items() if name not in given}
     try:
-        return TrackOptions(**stored, **given)
+        return TrackOptions.of(stored | given)
     except OptionError as error:
         raise OptionError(f"{path}{', with the options beside it' * bool(given)}: {error}") from error
 
