@@ -80,7 +80,9 @@ class Dictionary(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         codes = reshaped(self._plain(cast(codes)), -1, *basis.code_shape)
 
         def fill(piece: Piece) -> None:
-            images[piece.samples, ...] = cast(basis.decode(codes[piece.samples, ...]) + basis.mean, type_of(images))
+            rebuilt = cast(basis.decode(codes[piece.samples, ...]))
+            rebuilt += basis.mean
+            images[piece.samples, ...] = cast(rebuilt, type_of(images))
 
         list(Pass(images).each(fill))
         return images

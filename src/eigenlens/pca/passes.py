@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -65,6 +65,13 @@ class Pass:
         """Yield, in order, each piece with ``work(piece)``."""
         results = chain.from_iterable(self._by_runs(partial(_listed, work)))
         return zip(self._pieces(), results, strict=True)
+
+    def into(self, put: Callable[[Piece, R], None], work: Callable[[Piece], R]) -> None:
+        """Call ``put(piece, work(piece))`` for each piece: on this machine, while the result is still in the cache."""
+        if self.workers.remote:
+            list(starmap(put, self.each(work)))
+        else:
+            list(self.each(lambda piece: put(piece, work(piece))))
 
     def totals(self, work: Callable[[Piece], list[Array]]) -> list[Array]:
         """Return, in float64, the sums of the arrays that `work` gives for each piece."""

@@ -153,9 +153,12 @@ class _Scatter:
         xp = namespace(values)
         mixes = cast((vectors / xp.sqrt(xp.where(values > 0, values, math.inf))[:, None, :]).mT, dtype)
         axes = zeros((*values.shape, self.data.shape[1], math.prod(self.data.shape[2:]) // self.parts), values, stored)
-        reading = self.data.reading("forming components", strips=True, least=_LEAST_DEPTH)
-        for piece, strip in reading.each(partial(self._mixed, mixes, stored)):
+
+        def put(piece: Piece, strip: Array) -> None:
             axes[:, :, piece.strip, :] = reshaped(strip, *values.shape, -1, axes.shape[-1])
+
+        reading = self.data.reading("forming components", strips=True, least=_LEAST_DEPTH)
+        reading.into(put, partial(self._mixed, mixes, stored))
         axes = reshaped(axes, *values.shape, -1)
         for part, scatter in enumerate(moved(values)):
             if dtype == np.float32 or scatter[-1] <= _ORTHOGONAL_RANGE * scatter[0]:

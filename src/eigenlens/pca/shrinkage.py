@@ -31,13 +31,6 @@ def denoised(video: Array, groups: Array, levels: Array, power: float = 0.0) -> 
     return np.subtract(video, noise, out=noise)
 
 
-@kernel
-def invert_all(matrices: Array) -> None:
-    """Invert a float32 stack of positive definite 32×32 matrices in place."""
-    for number in range(len(matrices)):
-        _invert(matrices[number])
-
-
 def _aligned(*shape: int) -> Array:
     spare = np.zeros(np.prod(shape) + _ALIGNMENT, np.float32)
     return spare[-spare.ctypes.data // 4 % _ALIGNMENT :][: np.prod(shape)].reshape(shape)
@@ -64,7 +57,7 @@ def _gather_noise(
             own_levels[member] = levels[group[member] // (height * width)]
         _standardise(video, group, own_levels, patches)
         _regularised_gram(patches, sieve)
-        _invert(sieve)
+        invert(sieve)
         for _ in range(_SHARPENINGS):
             _sharpen(sieve, matrices[1], matrices[2])
         _multiply(sieve, patches, found)
@@ -106,8 +99,8 @@ def _regularised_gram(patches: Array, gram: Array) -> None:
 
 
 @helper
-def _invert(matrix: Array) -> None:
-    """Gauss-Jordan elimination, which needs no pivoting for a positive definite matrix."""
+def invert(matrix: Array) -> None:
+    """Invert a positive definite 32×32 matrix in place, by Gauss-Jordan elimination, which needs no pivoting for it."""
     for k in range(ROW):
         pivot, matrix[k, k] = matrix[k, k], 1
         row, others = load_row(matrix, k * ROW) * (np.float32(1) / pivot), load_row(_OTHER_LANES, k * ROW)

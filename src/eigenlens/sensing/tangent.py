@@ -13,10 +13,9 @@ import cv2
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.pca.lanes import ROW
-from eigenlens.pca.shrinkage import invert_all
 from eigenlens.sensing.blocks import to_blocks
 from eigenlens.sensing.system import System, gaussian_correlation
+from eigenlens.sensing.woodbury import block_solver
 
 _SHIFT_SHARE = 0.2  # of a block's misfit that is put down to each of the two shifts
 _TRADE_DEVIATION = 0.22  # of the weight that one reference takes from the other
@@ -96,28 +95,16 @@ def _prior(system: System, first: Array, second: Array) -> Prior:
 
 
 def _preconditioner(system: System, prior: Prior) -> Callable[[Array], Array]:
-    """Invert, by Woodbury's identity, the covariance that each block's measurements would have on their own."""
+    """Invert the covariance that each block's measurements would have on their own."""
     spectrum, axes = np.linalg.eigh(system.correlated(_RESIDUAL) @ system.phi.T)
     whiten = (axes / np.sqrt(spectrum)).astype(np.float32)
     variance = to_blocks(prior.deviation**2, system.block).mean(axis=1, keepdims=True)
     scale = 1 / np.sqrt(variance + system.noise @ whiten**2)
-    directions, rows = to_blocks(prior.directions, system.block).reshape(-1, system.block**2), system.phi.T @ whiten
-    tangents = np.zeros((len(scale), ROW, len(whiten)), np.float32)
-    for number, mode in enumerate(_smooth_modes(system.block)):
-        tangents[:, 3 * number : 3 * number + 3] = (
-            (directions @ (mode[:, None] * rows)).reshape(3, *scale.shape).swapaxes(0, 1)
-        )
-    tangents *= scale[:, None]
-    inner = tangents @ np.ascontiguousarray(tangents.swapaxes(1, 2)) + np.eye(ROW, dtype=np.float32)
-    invert_all(inner)
-    solved = inner @ tangents
-
-    def precondition(residual: Array) -> Array:
-        white = residual @ whiten * scale
-        explained = ((tangents @ white[:, :, None]).swapaxes(1, 2) @ solved)[:, 0]
-        return ((white - explained) * scale) @ whiten.T
-
-    return precondition
+    directions = to_blocks(prior.directions, system.block).swapaxes(0, 1).reshape(-1, system.block**2)
+    by_mode = _smooth_modes(system.block).T[:, :, None] * (system.phi.T @ whiten)[:, None]
+    tangents = (directions @ by_mode.reshape(len(by_mode), -1)).reshape(len(scale), -1, len(whiten))
+    solve = block_solver(tangents, scale)
+    return lambda residual: (solve(residual @ whiten * scale) * scale) @ whiten.T
 
 
 @cache
