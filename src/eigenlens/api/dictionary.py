@@ -62,8 +62,7 @@ def fit(
     chosen = FitOptions(**options)
     path = None if output is None else check_output(output, [".npz"], force=force, inputs=input_files(images))
     size, folder = parse_size(chosen.resize), path.parent if path else Path.cwd()
-    reading = chosen if isinstance(chosen, StretchOptions) else StretchOptions()
-    with open_workers(cluster) as workers, shared_images(images, size, reading, workers, folder, progress) as stack:
+    with open_workers(cluster) as workers, shared_images(images, size, chosen, workers, folder, progress) as stack:
         if stack.shape[0] < 2:
             name = next(iter(paths_in(images)), "the images")
             raise InputError(f"{name}: is one image, and a dictionary needs at least 2")

@@ -10,7 +10,6 @@ import pandas as pd
 from eigenlens.frames import Array
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
-from eigenlens.media.options import LayerOptions
 from eigenlens.media.output import AnyPath, check_output, write_page
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
@@ -79,8 +78,7 @@ def recover(
     path = None if output is None else check_output(output, MOVIE_SUFFIXES, force=force, inputs=inputs)
     page = None if report is None else check_output(report, (".html",), force=force, inputs=inputs)
     measured = load_measurements(measurements)
-    layers = given if isinstance(given, LayerOptions) else LayerOptions()
-    stretch = Stretch(measured.start, measured.start + len(measured), layers=layers, timed=False)
+    stretch = Stretch(measured.start, measured.start + len(measured), layers=given, timed=False)
     truth = None if reference is None else open_frames(reference, stretch)
     judge = Judge(measured, truth, given.peak, example_count(measured.shape) if page else 0)
     scene = survey(measured, given.noise)
