@@ -57,7 +57,7 @@ def linked(sightings: Array, frames: Array, scene: Scene) -> Array:
         if scene.settings.count or scene.settings.given_masks or not len(seen):
             return seen
         seen = without_echoes(seen, scene.sizes, len(frames))
-        if scene.settings.camera == "moving" and len(seen):
+        if scene.settings.camera == "moving" and len(seen) and not scene.settings.pick:
             return without_litter(seen, frames["drift"][np.searchsorted(frames["index"], seen["frame"])], scene.sizes)
         return seen
 
