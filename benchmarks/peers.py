@@ -148,7 +148,8 @@ def copy(path: str, out: str) -> None:
     import cv2
 
     Path(out).mkdir()
-    stills(path, lambda file, image: cv2.imwrite(str(Path(out, file.name)), image, [cv2.IMWRITE_TIFF_COMPRESSION, 1]))
+    plain = {".tif": [cv2.IMWRITE_TIFF_COMPRESSION, 1]}
+    stills(path, lambda file, image: cv2.imwrite(str(Path(out, file.name)), image, plain.get(file.suffix, [])))
 
 
 def pandas(path: str, out: str) -> None:
