@@ -80,13 +80,13 @@ CASES = {
     "track-stills": Case("track {stills} -o {out} --fps 30", ".csv", ("read {stills}",)),
     "track-clip": Case("track {clip} -o {out}", ".csv", ("decode {clip}", "mog2 {clip}", "trackpy {clip}")),
     **{
-        f"track-{name}": Case(f"track {{clip}} -o {{out}} --segment {name}", ".csv", ("decode {clip}",))
+        f"track-{name}": Case(f"track {{clip}} -o {{out}} --segment {name}", ".csv", ("decode {clip}",), sizes=_SHORT)
         for name in ("otsu", "kmeans", "canny", "blobs")
     },
     "track-labels": Case("track {masks} -o {out} --segment labels --fps 30", ".csv", ("read {masks}",)),
     "track-shaky": Case("track {clip} -o {out} --camera shaky", ".csv", ("decode {clip}",), sizes=_SHORT),
     "track-overlay": Case("track {colour} -o {out}.csv --overlay {out}", ".mp4", ("encode {colour}",), "track-colour"),
-    "track-report": Case("track {clip} -o {out}.csv --report {out}", ".html", ("encode {clip}",), "track-clip"),
+    "track-report": Case("track {clip} -o {out}.csv --report {out}", ".html", ("encode {clip}",), "track-clip", _SHORT),
     "track-preview": Case("track {video} --preview {out}", ".html", ("start",), sizes=_SHORT),
     "orient": Case("orient {stills} -o {out}", ".csv", ("read {stills}",)),
     "fix-csv": Case("fix {track-500-objects} -o {out} --flip 1", ".csv", ("pandas {track-500-objects} {out}",)),
