@@ -21,6 +21,7 @@ from .api.orient import orient as orient
 from .api.recover import Recovery as Recovery
 from .api.recover import recover as recover
 from .api.track import track as track
+from .api.track_batch import Outcome as Outcome
 from .archive.options import CompressOptions as CompressOptions
 from .dictionary.comparison import Comparison as Comparison
 from .dictionary.storage import load_model as load_model
@@ -41,6 +42,8 @@ from .sensing.measurements import Measurements as Measurements
 from .sensing.options import MeasureOptions as MeasureOptions
 from .sensing.options import RecoverOptions as RecoverOptions
 from .sensing.storage import load_measurements as load_measurements
+from .tracking.objects import Objects as Objects
+from .tracking.options import OrientOptions as OrientOptions
 from .tracking.options import TrackOptions as TrackOptions
 from .tracking.table import Tracks as Tracks
 

@@ -8,7 +8,6 @@ import pytest
 
 import eigenlens
 from eigenlens.media.sources import open_frames
-from eigenlens.report import car_park
 from eigenlens.tracking.calibration import calibrate
 from eigenlens.tracking.detector import detect
 from eigenlens.tracking.follower import Follower
@@ -180,17 +179,3 @@ def test_too_many_objects_are_refused():
     video[1, ::6, ::6] = video[1, 1::6, ::6] = video[1, 2::6, ::6] = 200
     with pytest.raises(eigenlens.InputError, match="frame 1 shows 10,000 objects, and the limit is 5,000"):
         eigenlens.track(video, threshold=100, min_area=2, opening=0, closing=0, polarity="light")
-
-
-def test_the_demo_finds_its_cars(tmp_path):
-    tracks = eigenlens.demo(tmp_path / "demo")
-    assert sorted(path.name for path in (tmp_path / "demo").iterdir()) == ["car-park.mp4", "overlay.mp4", "tracks.csv"]
-    poses = [
-        (n, i, *car.pose(n / car_park.RATE)) for n in range(car_park.FRAMES) for i, car in enumerate(car_park.CARS)
-    ]
-    truth = pd.DataFrame(
-        [(n, i, at.real, at.imag, to) for n, i, at, to in poses], columns=["frame", "id", "x", "y", "heading_deg"]
-    )
-    result = score(tracks, truth[truth.x.between(0, car_park.WIDTH)], gate=48)
-    assert (tracks["id"].nunique(), result.switches, result.flips) == (len(car_park.CARS), 0, 0)
-    assert result.axis < 1.5

@@ -16,6 +16,7 @@ from eigenlens.cli.dictionary import apply, fit
 from eigenlens.cli.explain import explain
 from eigenlens.cli.fix import fix
 from eigenlens.cli.match import match
+from eigenlens.cli.orient import orient
 from eigenlens.cli.sensing import measure, recover
 from eigenlens.cli.terminal import run_command
 from eigenlens.cli.track import track
@@ -27,32 +28,34 @@ def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
     Parameters
     ----------
     shell
-        For bash, put this line in ~/.bashrc: eval "$(eigenlens completion bash)"
+        For bash, put `eval "$(eigenlens completion bash)"` in ~/.bashrc.
     """
     print(app.generate_completion(shell=shell))
+
+
+JOBS: dict[str, list[Callable[..., None]]] = {
+    "Get started": [demo, explain, completion],
+    "Track": [track, fix, orient],
+    "Compress": [compress, extract, info, verify, compare, fit, apply],
+    "Sense": [measure, recover, match, cloud],
+}
+"""The commands, under the headings and in the order of the help."""
 
 
 def _make_app() -> App:
     made = App(
         name="eigenlens",
-        help="PCA on images and video. To see it at work, run: eigenlens demo demo",
+        help="PCA on images and video: track objects, compress similar images, and sense video from few measurements.",
         help_format="plaintext",
         version=eigenlens.__version__,
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    jobs: dict[str, list[Callable[..., None]]] = {
-        "Track": [track, fix],
-        "Compress": [compress, extract, info, verify, compare, fit, apply],
-        "Sense": [measure, recover, match, cloud],
-        "Get started": [demo, explain, completion],
-    }
-    for title, commands in jobs.items():
+    for title, commands in JOBS.items():
         group = Group.create_ordered(title)
         for place, command in enumerate(commands):
             made.command(command, group=group, sort_key=place)
-    made["--help"].group = made["--version"].group = group
-    made.command("eigenlens.cli.orient:orient", name="orient")
+    made["--help"].group = made["--version"].group = Group.create_ordered("Options")
     return made
 
 
