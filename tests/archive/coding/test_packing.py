@@ -79,6 +79,15 @@ def test_a_size_is_nearly_filled(size):
     assert 0.95 * size <= round_trip(time_lapse(), size=size)[0].size <= size
 
 
+@pytest.mark.parametrize("share", [0.3, 0.9, 1.1])
+def test_a_size_is_found_from_a_sample_of_many_batches(share):
+    images = [texture(seed, 30 + seed, 30).astype(np.uint8) for seed in range(13)]
+    exact = round_trip(images, lossless=True)[0].size
+    packing, _, _ = round_trip(images, size=int(share * exact))
+    assert 0.9 * min(share, 1) * exact <= packing.size <= share * exact
+    assert packing.max_errors.any() == (share < 1)
+
+
 def test_a_generous_size_loses_nothing_and_a_hopeless_one_is_refused():
     assert not round_trip(time_lapse(), size="1MB")[0].max_errors.any()
     with pytest.raises(OptionError, match="--size must be at least about"):
