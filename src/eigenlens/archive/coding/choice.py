@@ -22,7 +22,7 @@ _LEAST_TRIED = 1 << 19  # samples
 _BIT_WORTH = 0.16  # the error that one bit removes, in squared steps
 _MOST_PASSES = 6
 _LEAST_SPENT = 0.985  # of a budget
-_DRIFT = OCTAVE // 2  # if the pictures had to move this far from the recipe's step, the pass is worth repeating
+_DRIFT = 3 * OCTAVE // 4  # if the pictures had to move this far from the recipe's step, the pass is worth repeating
 
 
 class _Trial(NamedTuple):
@@ -50,8 +50,8 @@ def code_to_budget(samples: Array, budget: Budget, thorough: bool) -> tuple[Reci
     recipe = _quick_recipe(pictures, budget, 1 if thorough else _QUICK_SHARE)
     if thorough:
         recipe = _learned_recipe(pictures, recipe)
-    if recipe.eigen_images > _FEW:
-        recipe = _tried(pictures, recipe, budget.total, closeness=1.02 if thorough else 1.1).recipe
+        if recipe.eigen_images > _FEW:
+            recipe = _tried(pictures, recipe, budget.total, closeness=1.02).recipe
     return _landed(pictures, recipe, budget)
 
 
