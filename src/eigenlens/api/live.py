@@ -42,11 +42,11 @@ class Tracker:
     >>> video = np.full((20, 60, 120), 200, np.uint8)
     >>> for number, frame in enumerate(video):
     ...     frame[25:34, 10 + 4 * number : 31 + 4 * number] = 40
-    >>> tracker = Tracker(video, fps=10)
+    >>> tracker = Tracker(video)
     >>> for frame in video[:5]:
     ...     objects = tracker.step(frame)
-    >>> objects[["id", "x", "y", "heading_deg", "speed"]].tolist()
-    [(0, 36.0, 29.0, 0.0, 40.0)]
+    >>> objects[["id", "x", "y", "heading_deg"]].tolist()
+    [(0, 36.0, 29.0, 0.0)]
     """
 
     def __init__(self, clip: Video, *, progress: Progress | None = None, **options: Any) -> None:

@@ -69,8 +69,8 @@ def orient(
     >>> mask = np.zeros((40, 60), bool)
     >>> mask[10:34, 20:26] = True
     >>> objects = orient(mask)
-    >>> objects.loc[0, ["x", "y", "axis_deg", "area"]].tolist()
-    [22.5, 21.5, 90.0, 144]
+    >>> objects[["x", "y", "axis_deg", "area"]].round(6).to_numpy().tolist()
+    [[22.5, 21.5, 90.0, 144.0]]
     >>> objects.covariance[0].round(6).tolist()
     [[3.0, 0.0], [0.0, 48.0]]
     """
