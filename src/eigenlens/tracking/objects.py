@@ -9,7 +9,7 @@ import pandas as pd
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.tracking.options import OrientOptions
-from eigenlens.tracking.runs import ROW, ROW_BITS, pixels_of
+from eigenlens.tracking.runs import ROW, ROW_BITS, find_blobs, octagon, pixels_of, smooth
 from eigenlens.tracking.spans import ranges
 from eigenlens.tracking.table import rescaled
 
@@ -19,6 +19,7 @@ OBJECT = np.dtype(
 """An object's ellipse, and its skewness along `angle`: positive if that is the narrow end."""
 
 _PIXEL_VARIANCE = 1 / 12  # a pixel is a unit square, not a point
+_STUB, _BODY = 0.14, 0.8  # the opening, in thicknesses, and the share of the area that must outlast it
 _LEAST_TAPER, _LEAST_ELONGATION = 0.02, 1.1  # below either, the two ends can't be told apart
 
 
@@ -74,6 +75,18 @@ def of_blobs(blobs: Array, runs: Array, weights: Array | None = None) -> Array:
         objects["taper"] = _tapers(objects, middles, counts, owners, counts)
     objects["arena"] = blobs["arena"]
     return objects
+
+
+def body_tapers(objects: Array, blobs: Array, runs: Array) -> Array:
+    """Return each object's taper without its thin parts, as the stub of a tail would pass for the narrow end."""
+    tapers = objects["taper"].copy()
+    for index, blob in enumerate(blobs):
+        opening = octagon(round(_STUB * 4 / np.pi * blob["weight"] / blob["length"]))
+        parts, rest = find_blobs(smooth(runs[blob["first"] : blob["last"]], octagon(0), opening))
+        if parts["weight"].max(initial=0) > _BODY * blob["weight"]:
+            (body,) = of_blobs(parts[[parts["weight"].argmax()]], rest)
+            tapers[index] = body["taper"] * np.sign(np.cos(body["angle"] - objects["angle"][index]))
+    return tapers
 
 
 def of_points(points: Array, weights: Array | None) -> Array:

@@ -12,7 +12,7 @@ from eigenlens.progress import Progress
 from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.calibration import Scene, calibrate
 from eigenlens.tracking.masks import GivenMasks
-from eigenlens.tracking.objects import columns_of, of_blobs
+from eigenlens.tracking.objects import body_tapers, columns_of, of_blobs
 from eigenlens.tracking.options import OrientOptions, TrackOptions
 from eigenlens.tracking.picking.cutouts import Cutout
 from eigenlens.tracking.picking.picker import Picker, at_points, largest, whereabouts
@@ -66,6 +66,8 @@ class Orienter:
         blobs = blobs[np.argsort(blobs["arena"], kind="stable")]
         objects, votes = of_blobs(blobs, runs, weights), self._votes(frame, blobs, runs)
         kept = self._kept(objects, votes, frame.index)
+        if self.options.head and weights is None:
+            objects["taper"][kept] = body_tapers(objects[kept], blobs[kept], runs)
         labels = self.picker.labels(votes[kept])
         ids = {"id": blobs["label"][kept] if blobs["label"].any() else np.arange(len(kept))}
         columns = ids | columns_of(objects[kept], self.options) | further_columns(objects[kept], arenas, labels)
