@@ -26,12 +26,21 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls.
+    """Compile a function that Python calls."""
+    return _cached(function, numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def plain_kernel(function: F) -> F:
+    """Compile a `kernel` that makes no array, which spares it all counting of references."""
+    return _cached(function, numba.njit(no_cfunc_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def _cached(function: F, compiled: Any) -> F:
+    """Give a kernel its cache.
 
     numba checks only a kernel's own file before it trusts its cache. So the cache goes into a folder named after
     that file and all that it imports, and a change to a helper elsewhere is seen too.
     """
-    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     configured = numba.config.CACHE_DIR
     if root := _cache_root(configured):
         numba.config.CACHE_DIR = str(root / f"kernels-{_fingerprint(Path(function.__code__.co_filename)):08x}")
@@ -46,6 +55,11 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Compile a function for kernels to call. It may not make an array, which spares it all counting of references."""
     return numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function)
+
+
+def inlined(function: F) -> F:
+    """Compile a `helper` into each of its callers, for loops so tight that handing over its arrays would show."""
+    return numba.extending.register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
 def array_helper(function: F) -> F:

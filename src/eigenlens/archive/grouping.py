@@ -11,7 +11,7 @@ from eigenlens.archive.layout import MOST_BANDS, MOST_PIECES, MOST_SAMPLES, Form
 from eigenlens.frames import Array
 
 _MOST_TILE = 1 << 21  # samples; larger pieces would leave a group too few to learn from
-_MOST_BATCH = 200_000_000  # samples; they are held in memory together, and all decoded to extract the last image
+_MOST_BATCH = 150_000_000  # samples; they are held in memory together, and all decoded to extract the last image
 _MOST_CHAINED = 2048  # the search for an order takes the square of this
 _ALIKE = 0.8  # the correlation of thumbnails at which large images are worth tying to each other
 _GOOD_ENOUGH = 1.1  # the given order stays if it is within this of the best found, since it costs nothing to store

@@ -12,7 +12,7 @@ from eigenlens.archive.packer import Packer, Packing
 from eigenlens.archive.quality import MOST_DB_UNDER
 from eigenlens.errors import OptionError
 from eigenlens.frames import evenly
-from eigenlens.pca.chunks import serial_blas
+from eigenlens.pca.passes import serial_blas
 from eigenlens.progress import Progress, silent
 from eigenlens.workers import Workers
 

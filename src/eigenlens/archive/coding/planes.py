@@ -7,10 +7,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from eigenlens.archive.coding.compiled import inlined
 from eigenlens.archive.coding.integers import clamp, rounded, typed_intrinsic
 from eigenlens.frames import Array
-from eigenlens.jit import kernel
+from eigenlens.jit import inlined, kernel
 
 FLOW_BITS = 6
 """The bits after the point of a displacement."""

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from eigenlens.archive.coding.compiled import inlined, plain_kernel
 from eigenlens.archive.coding.integers import clamp, octaves, rounded
 from eigenlens.archive.coding.steps import STEP_BITS
 from eigenlens.archive.coding.stream import (
@@ -19,7 +18,7 @@ from eigenlens.archive.coding.stream import (
 )
 from eigenlens.archive.coding.wavelet import bands, synthesise
 from eigenlens.frames import Array
-from eigenlens.jit import helper, kernel
+from eigenlens.jit import helper, inlined, kernel, plain_kernel
 
 _BIT_WORTH = 0.12  # in squared steps: the error that rounding down may add to save one bit
 _LONE_BITS = 6  # about what the first value in an empty run costs, beyond the run's flag

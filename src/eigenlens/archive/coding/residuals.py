@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlens.archive.coding.compiled import inlined, plain_kernel
 from eigenlens.archive.coding.integers import bit_length, clamp, int32, octaves, rounded
 from eigenlens.archive.coding.stream import (
     BINS,
@@ -18,7 +17,7 @@ from eigenlens.archive.coding.stream import (
     teach,
 )
 from eigenlens.frames import Array
-from eigenlens.jit import helper
+from eigenlens.jit import helper, inlined, plain_kernel
 
 PAD = 2
 FRACTION = 3

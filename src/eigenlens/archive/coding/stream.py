@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenlens.archive.coding.compiled import inlined
 from eigenlens.archive.coding.integers import bit_length, clamp
 from eigenlens.frames import Array
-from eigenlens.jit import kernel
+from eigenlens.jit import inlined, kernel
 
 CERTAIN = 1 << 16
 """Chances are whole numbers out of this."""
