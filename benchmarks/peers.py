@@ -115,8 +115,10 @@ def encode(path: str) -> None:
     """Merely decode, and encode again as overlays are."""
     import av
 
+    from eigenlens.media.encode import QUICK
+
     with av.open(BytesIO(), "w", "mp4") as file:
-        stream = file.add_stream("libx264", 30, {"crf": "20", "preset": "veryfast"})
+        stream = file.add_stream("libx264", 30, dict(QUICK))
         stream.codec_context.thread_type = "AUTO"
         for frame, picture in enumerate(pictures(path)):
             if not frame:

@@ -23,7 +23,7 @@ _MEMORY = 32  # pictures
 
 
 class LearnedCoder:
-    """Codes pictures of one shape in turn. `QuickCoder` describes the methods."""
+    """A `PictureCoder`."""
 
     def __init__(self, shape: tuple[int, ...], neighbours: bool, network: Network | None = None) -> None:
         self.network, self.cells = network or Network.starting_at(starting_weights(), _RATE), new_cells(CELLS)
@@ -32,14 +32,17 @@ class LearnedCoder:
         """The last picture's coarsest band, and the running mean of those."""
         self.count, self.in_dictionary, self._neighbours = 0, True, neighbours
 
-    def code(self, stream: Stream, residual: Array, guess: Array | None, step: int) -> Array:  # noqa: D102
+    def code(self, stream: Stream, residual: Array, guess: Array | None, step: int) -> Array:
+        """Code a picture, and return its planes; or an eigen-image, and return its coefficients."""
         self._last = _Picture(self, stream, residual, guess, max(step * _TRELLIS_STEP >> 8, 1))
         return analyse(self._last.planes.copy()) if self.in_dictionary else self._last.planes
 
-    def planes(self, coefficients: Array) -> Array:  # noqa: D102
-        return self._last.planes
+    def planes(self, coded: Array) -> Array:
+        """Return the planes, which need no more work."""
+        return coded
 
-    def keep(self) -> None:  # noqa: D102
+    def keep(self) -> None:
+        """Remember the picture just coded, and make it a neighbour for those to come."""
         self.count += 1
         self.surroundings.keep(min(self.count, _MEMORY))
         if not self.in_dictionary:
@@ -49,15 +52,18 @@ class LearnedCoder:
             if self._neighbours:
                 self.library.add(self._last.planes)
 
-    def end_dictionary(self) -> None:  # noqa: D102
+    def end_dictionary(self) -> None:
+        """Forget all but the network and the cells."""
         shape = self.surroundings.sizes.shape
         self.surroundings, self.polisher = Surroundings(shape), Polisher(shape[0])
         self.count, self.in_dictionary = 0, False
 
-    def mark(self) -> Any:  # noqa: D102
+    def mark(self) -> Any:
+        """Return a copy of all that `code` changes."""
         return [array.copy() for array in self._state()]
 
-    def rewind(self, mark: Any) -> None:  # noqa: D102
+    def rewind(self, mark: Any) -> None:
+        """Go back to such a copy."""
         for array, saved in zip(self._state(), mark, strict=True):
             array[:] = saved
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from eigenlens.archive.coding.coded import Coded, bands_first, differences
 from eigenlens.archive.coding.colours import Colours
 from eigenlens.archive.coding.eigen_images import MOST_IMAGES, Dictionary, mixed, principal_mixes, quantised_weights
 from eigenlens.archive.coding.pacing import Budget, Pacer
+from eigenlens.archive.coding.picture_coder import PictureCoder
 from eigenlens.archive.coding.quick import QuickCoder
 from eigenlens.archive.coding.steps import STEP_BITS, expected_errors, scaled, some_places, step_at
 from eigenlens.archive.coding.stream import Stream
@@ -21,17 +22,6 @@ if TYPE_CHECKING:
     from eigenlens.archive.coding.network import Network
 
 _DICTIONARY_STEP = 1.15  # of the pictures' step, before the eigen-images are scaled down to pictures
-
-
-class PictureCoder(Protocol):
-    """What codes the pictures of a group; `QuickCoder` describes the methods."""
-
-    def code(self, stream: Stream, residual: Array, guess: Array | None, step: int) -> Array: ...  # noqa: D102
-    def planes(self, coefficients: Array) -> Array: ...  # noqa: D102
-    def keep(self) -> None: ...  # noqa: D102
-    def end_dictionary(self) -> None: ...  # noqa: D102
-    def mark(self) -> Any: ...  # noqa: D102
-    def rewind(self, mark: Any) -> None: ...  # noqa: D102
 
 
 class Recipe(NamedTuple):
@@ -123,7 +113,7 @@ class Group:
         return images
 
     def code_picture(self, index: int, notch: int, last_notch: int) -> tuple[int, Array]:
-        """Return a picture's notch and its coefficients as decoded."""
+        """Return a picture's notch, and the picture in its coder's own form."""
         notch = last_notch + self.stream.number("notch", notch - last_notch)
         guess = self.dictionary.guess(index).reshape(self.shape) if len(self.dictionary.images) else None
         if self.pictures:
@@ -132,9 +122,9 @@ class Group:
             residual = np.zeros(self.shape, np.int32)
         return notch, self.coder.code(self.stream, residual, guess, step_at(notch))
 
-    def samples(self, coefficients: Array) -> Array:
+    def samples(self, coded: Array) -> Array:
         """Return the samples of the picture just coded, bands first."""
-        return self.colours.samples(self.coder.planes(coefficients))
+        return self.colours.samples(self.coder.planes(coded))
 
 
 def encode(pictures: Pictures, recipe: Recipe, budget: Budget | None = None) -> Coded:
@@ -164,7 +154,7 @@ def decode(data: bytes, count: int, shape: tuple[int, ...], members: Sequence[in
     group, wanted = Group(Stream(data), count, shape, Recipe(0), None), set(members)
     notch = group.notch
     for index in range(max(wanted, default=-1) + 1):
-        notch, coefficients = group.code_picture(index, 0, notch)
+        notch, coded = group.code_picture(index, 0, notch)
         if index in wanted:
-            yield index, group.samples(coefficients)
+            yield index, group.samples(coded)
         group.coder.keep()

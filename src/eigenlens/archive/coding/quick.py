@@ -37,7 +37,7 @@ _CELLS = _SIGN_CELLS + _SORTS * 4 * 81
 
 
 class QuickCoder:
-    """Codes pictures of one shape in turn. What it learns from one serves the next."""
+    """A `PictureCoder`."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._cells = new_cells(_CELLS)
@@ -47,7 +47,7 @@ class QuickCoder:
         self._count = 0
 
     def code(self, stream: Stream, residual: Array, guess: Array | None, step: int) -> Array:
-        """Code what a guess at a picture's coefficients leaves over, and return the coefficients as decoded."""
+        """Code a picture, and return its coefficients as decoded."""
         self._values.fill(0)
         coder = stream.reserve(residual.size)
         _code_picture(
@@ -62,26 +62,26 @@ class QuickCoder:
         )
         return residual if guess is None else np.add(residual, guess, out=residual)
 
-    def planes(self, coefficients: Array) -> Array:
-        """Return the picture just coded. This uses up the coefficients."""
-        return synthesise(coefficients)
+    def planes(self, coded: Array) -> Array:
+        """Turn coefficients into planes, in place."""
+        return synthesise(coded)
 
     def keep(self) -> None:
-        """Settle on the picture just coded."""
+        """Add the sizes just coded to their running means."""
         self._count += 1
         _remember(self._past.reshape(-1), self._values.reshape(-1), 4096 // min(self._count, _MEMORY))
 
     def end_dictionary(self) -> None:
-        """Go on from the eigen-images to the pictures."""
+        """Forget the running means."""
         self._past.fill(0)
         self._count = 0
 
     def mark(self) -> Any:
-        """Return what `rewind` needs to undo `code`."""
+        """Return a copy of the cells."""
         return self._cells.copy()
 
     def rewind(self, mark: Any) -> None:
-        """Unlearn what came since a mark."""
+        """Go back to such a copy."""
         self._cells[:] = mark
 
 
