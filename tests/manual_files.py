@@ -4,6 +4,7 @@ import shutil
 
 import cv2
 import numpy as np
+import pandas as pd
 import tifffile
 from PIL import Image
 
@@ -19,6 +20,7 @@ def write_files(folder):
     _write_videos(folder)
     _write_image_sets(folder)
     _write_microscopy(folder)
+    _write_tracks(folder)
 
 
 def python_names():
@@ -72,3 +74,11 @@ def _write_microscopy(folder):
     write_images(folder / "masks", list(map(str, range(20))), 255 * (cells < 115), np.dtype(np.uint8))
     layers = np.broadcast_to(cells[:4, None, None, :32, :32], (4, 3, 2, 32, 32))
     tifffile.imwrite(folder / "cells.ome.tif", layers, photometric="minisblack", metadata={"axes": "TZCYX"})
+
+
+def _write_tracks(folder):
+    lives = {0: range(1600), 1: range(1600), 4: range(1610, 1700), 5: range(1610, 1700), 7: range(3)}
+    rows = [(frame, frame / 30, name, frame, name, 0) for name, frames in lives.items() for frame in frames]
+    pd.DataFrame(rows, columns=["frame", "time_s", "id", "x", "y", "heading_deg"]).to_csv(
+        folder / "fish.csv", index=False
+    )

@@ -23,6 +23,7 @@ from .api.recover import recover as recover
 from .api.track import track as track
 from .api.track_batch import Outcome as Outcome
 from .archive.options import CompressOptions as CompressOptions
+from .dask_link import ClusterError as ClusterError
 from .dictionary.comparison import Comparison as Comparison
 from .dictionary.storage import load_model as load_model
 from .dictionary.tensor import MPCA as MPCA

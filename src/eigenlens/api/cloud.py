@@ -27,7 +27,7 @@ def cloud(
     at: str | Sequence[float] | None = None,
     output: AnyPath | Sequence[AnyPath] = (),
     force: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Cloud:
     """Find one block's candidates in their first three principal components, in pixels and under projection.
@@ -53,6 +53,7 @@ def cloud(
     >>> found.points.shape, found.offsets[found.best].tolist()
     ((81, 3), [3, 0])
     """
+    progress = progress or silent
     chosen, point = CloudOptions(**options), None if at is None else parse_point(at)
     paths = check_outputs(output, _SUFFIXES, force=force, inputs=[video])
     scene = _scene(video, chosen)

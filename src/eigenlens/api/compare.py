@@ -28,7 +28,7 @@ def compare(
     test: Images | None = None,
     archive: Effort | Literal["none"] = "fast",
     force: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Comparison:
     """Fit every kind of dictionary to a set of images, and judge each on images that it has not seen.
@@ -48,6 +48,7 @@ def compare(
     **options
         `holdout`, `show`, `peak`, `resize`, `channel`, `plane` and `series`, as for the command.
     """
+    progress = progress or silent
     layers = LayerOptions(**{field.name: options.pop(field.name, None) for field in fields(LayerOptions)})
     chosen = CompareOptions(**options)
     check_choice("archive", archive or "", ("fast", "best", "none"))

@@ -36,7 +36,7 @@ def fit(
     output: AnyPath | None = None,
     cluster: Cluster = None,
     force: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Dictionary[Any]:
     """Fit a dictionary to a set of images.
@@ -59,6 +59,7 @@ def fit(
     -------
     The fitted `ImagePCA`, `MPCA`, `TROD` or `UMPCA`.
     """
+    progress = progress or silent
     chosen = FitOptions(**options)
     path = None if output is None else check_output(output, [".npz"], force=force, inputs=input_files(images))
     size, folder = parse_size(chosen.resize), path.parent if path else Path.cwd()
@@ -99,7 +100,7 @@ def apply(
     *,
     output: AnyPath | None = None,
     force: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Array:
     """Express images in a dictionary, and return their coefficients.
@@ -117,6 +118,7 @@ def apply(
     **options
         `start`, `stop`, `channel`, `plane` and `series`, as for the command.
     """
+    progress = progress or silent
     chosen = StretchOptions(**options)
     path = None if output is None else _checked_output(Path(output), input_files(images), force)
     model = load_model(model) if isinstance(model, str | PathLike) else model.in_numpy()

@@ -42,7 +42,7 @@ def match(
     predicted: AnyPath | bool = False,
     report: AnyPath | None = None,
     force: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Matches:
     """Rank every block in a search window by its distance under random projection.
@@ -70,6 +70,7 @@ def match(
     >>> found.table.loc[0, ["frame", "x", "y", "dx", "dy"]].tolist()
     [1.0, 7.5, 7.5, 3.0, 0.0]
     """
+    progress = progress or silent
     chosen, movie = MatchOptions(**options), None if isinstance(predicted, bool) else predicted
     table_path, frames_path, page_path = (
         None if path is None else check_output(path, suffixes, force=force, inputs=[source])

@@ -43,7 +43,7 @@ def recover(
     report: AnyPath | None = None,
     cluster: Cluster = None,
     force: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Recovery:
     """Recover a video from its compressive measurements.
@@ -74,6 +74,7 @@ def recover(
     >>> np.array_equal(recover(measure(video, rate=1)).frames.round(), video)
     True
     """
+    progress = progress or silent
     given, inputs = RecoverOptions(**options), [measurements, reference]
     path = None if output is None else check_output(output, MOVIE_SUFFIXES, force=force, inputs=inputs)
     page = None if report is None else check_output(report, (".html",), force=force, inputs=inputs)

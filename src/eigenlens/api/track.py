@@ -40,7 +40,7 @@ def track(
     save_settings: AnyPath | None = None,
     cluster: Cluster = None,
     force: bool = False,
-    progress: Progress | None = silent,
+    progress: Progress | None = None,
     on_outcome: Callable[[Outcome], None] = _warn_of_failure,
     **options: Any,
 ) -> Tracks | list[Outcome]:

@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 import eigenlens
 from eigenlens.archive.options import CompressOptions
+from eigenlens.cli.cluster import ClusterAddress
 from eigenlens.cli.terminal import AsJson, Force, print_json, showing_progress
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def compress(
     *,
     output: Annotated[Path, Parameter(alias="-o")],
     options: Annotated[CompressOptions | None, Parameter(name="*")] = None,
-    cluster: str | None = None,
+    cluster: ClusterAddress = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -37,8 +38,6 @@ def compress(
         Image files, folders with their subfolders, TIFF stacks, or .npy arrays.
     output
         The archive to write (.eig).
-    cluster
-        The address of a Dask scheduler, whose workers must see the images at the same paths.
     """
     given = asdict(options or CompressOptions())
     with showing_progress() as progress:

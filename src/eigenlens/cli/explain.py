@@ -26,4 +26,4 @@ def explain(
     if as_json:
         print_json({"written": [written]})
     else:
-        print(f"wrote  {written}")
+        print(f"wrote     {written}")

@@ -14,6 +14,7 @@ from eigenlens.frames import Array, evenly
 from eigenlens.media.imagesets import ImageSet, described, resized
 from eigenlens.pca.basis import Basis
 from eigenlens.pca.chunks import Centred, Head, sample
+from eigenlens.pca.passes import serial_blas
 from eigenlens.pca.principal import Principal, channels_of, most_components, principal
 from eigenlens.pca.quality import psnr, value_range
 from eigenlens.pca.rank_one import greedy, most_uncorrelated, uncorrelated
@@ -247,6 +248,7 @@ def _table(method: str, basis: Basis, errors: Array, cut: int, peak: float) -> p
     )
 
 
+@serial_blas()
 def _gallery(basis: Basis, samples: Array, psnrs: Array) -> Gallery:
     cuts = {count: basis.first(count) for count in (*STEPS, basis.count) if count <= basis.count}
     rebuilt = {
