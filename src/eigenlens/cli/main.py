@@ -3,7 +3,7 @@
 import atexit
 import gc
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from cyclopts import App, Group, Parameter
 
@@ -42,13 +42,17 @@ JOBS: dict[str, list[Callable[..., None]]] = {
 """The commands, under the headings and in the order of the help."""
 
 
+def _default_shown(default: object) -> Any:
+    return None if default is None or default is False else str(default)
+
+
 def _make_app() -> App:
     made = App(
         name="eigenlens",
         help="PCA on images and video: track objects, compress similar images, and sense video from few measurements.",
         help_format="plaintext",
         version=eigenlens.__version__,
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_default_shown),
         result_action="return_value",
     )
     for title, commands in JOBS.items():

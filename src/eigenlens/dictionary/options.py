@@ -31,8 +31,7 @@ class FitOptions(StretchOptions):
     Parameters
     ----------
     method
-        Each image as one vector, each channel apart, or as a tensor: to a smaller tensor (mpca), or to a vector for
-        reconstruction (trod) or with uncorrelated features (umpca).
+        Each image as one vector, each channel apart, or as a tensor: shrunk (mpca), or in rank-one parts (trod, umpca).
     components
         How many components to keep; for mpca, ranks k × k × all channels. By default 50, or as many as there can be.
     variance

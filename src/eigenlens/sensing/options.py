@@ -82,8 +82,7 @@ class RecoverOptions(LayerOptions):
     method
         fast and best use PCA across space and time; spl and mh are the published BCS-SPL and MH-BCS-SPL.
     noise
-        The standard deviation of the noise in a measurement, or 0 for none. By default it is what the file
-        states, or else an estimate.
+        The standard deviation of a measurement's noise, or 0 for none. By default the file's own, or else an estimate.
     fps
         Frames a second in a video output. By default it is the source's rate, or else 30.
     peak
