@@ -23,7 +23,7 @@ def tracked(folder: Path) -> Image.Image:
     """Return a frame of the overlay, while one car parks and another backs out."""
     eigenlens.track(folder / "car-park.mp4", overlay=folder / "overlay.mp4")
     frame = next(islice(open_frames(folder / "overlay.mp4"), 180, None))
-    return _enlarged(frame.pixels()[:, 120:840])
+    return _enlarged(frame.pixels()[40:445, 220:760])
 
 
 def compressed(folder: Path) -> Image.Image:
