@@ -29,6 +29,7 @@ def python_names():
     picture = 255 - frames[0]
     labels = cv2.connectedComponents((picture > 140).astype(np.uint8))[1]
     return {
+        "__name__": "__main__",
         "video": frames[:9, :64, :64],
         "picture": picture,
         "labels": labels,
@@ -44,8 +45,9 @@ def python_names():
 def _write_videos(folder):
     flies = Scene(wandering(2, 60)).write(folder / "flies.mp4")
     (folder / "videos").mkdir()
-    for name in ("a", "b", "day1", "day2", "short-clip", "videos/a", "videos/b"):
+    for name in ("a", "b", "day1", "short-clip", "videos/a", "videos/b"):
         shutil.copy(flies, folder / f"{name}.mp4")
+    Scene(wandering(3, 60)).write(folder / "day2.mp4")
     Scene(_CARS, ground=(120, 140, 110)).write(folder / "drone.mp4")
     larvae = [driven(complex(100 + 200 * x, 130 + 200 * y), 0, [6] * 12) for x in range(6) for y in range(4)]
     Scene(larvae, size=(1280, 860)).write(folder / "plate.mp4")
