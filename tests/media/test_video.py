@@ -159,7 +159,9 @@ def encoded(path, pictures, codec="libx264", options=None, **settings):
             picture = av.VideoFrame.from_ndarray(pixels, "rgb48le" if pixels.dtype == np.uint16 else "rgb24")
             matrix = {1: "ITU709", 9: "BT2020"}.get(settings.get("colorspace"), "ITU601")
             picture = picture.reformat(
-                format=encoder.pix_fmt or "yuv420p", dst_colorspace=matrix, dst_color_range=settings.get("color_range", 1)
+                format=encoder.pix_fmt or "yuv420p",
+                dst_colorspace=matrix,
+                dst_color_range=settings.get("color_range", 1),
             )
             file.mux(stream.encode(picture))
         file.mux(stream.encode())

@@ -5,7 +5,7 @@ from skimage.metrics import structural_similarity
 
 from eigenlens import InputError, load_measurements, measure, recover
 from eigenlens.cli.main import main
-from eigenlens.media.footage import open_footage
+from eigenlens.media.sources import open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.pca.patches import Search, similar_patches
 from eigenlens.pca.shrinkage import denoised
@@ -92,7 +92,7 @@ def test_ssim_equals_scikit_images():
 def test_every_format_reads_back(tmp_path, suffix, least, colour):
     video, path = panning(3, colour=colour), tmp_path / f"out{suffix}"
     recover(measure(video, rate=1), output=path)
-    found = np.stack([frame.pixels() for frame in open_footage(path, Stretch(fps=1))])
+    found = np.stack([frame.pixels() for frame in open_frames(path, Stretch(fps=1))])
     found = found[..., 0] if found.ndim > video.ndim else found
     assert np.mean((found.astype(float) - video) ** 2) < 255**2 / 10 ** (least / 10)
 
