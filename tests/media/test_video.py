@@ -45,6 +45,8 @@ def test_every_way_of_reading_agrees_with_a_plain_decode(tmp_path, name):
     for start in (1, 23, 24, 25):
         stretch = open_frames(path, Stretch(start, 310))
         assert lumas(stretch) == list(stretch.in_parts(lumas)) == plain[start:310]
+    for most in (1, 2):
+        assert set(lumas(open_frames(path, Stretch(2, 5)).sample(most))) <= set(plain[2:5])
 
 
 def test_a_stream_that_needs_its_first_packet_is_entered_midway(data):

@@ -111,7 +111,7 @@ class VideoFile(FrameSource):
     def sample(self, most: int) -> Iterable[Frame]:
         """Return key frames alone if there are enough all through the stretch, as they decode by themselves."""
         keys = [key for key in self.timeline.keys.tolist() if key in self.wanted]
-        if np.diff([self.wanted.start, *keys, self.wanted.stop]).max() * _ENOUGH_KEYS * most <= self.count:
+        if keys and np.diff([self.wanted.start, *keys, self.wanted.stop]).max() * _ENOUGH_KEYS * most <= self.count:
             indices = [keys[place] for place in evenly(len(keys), most)]
             if pictures := self._key_pictures(indices):
                 return map(self._frame, indices, pictures)
