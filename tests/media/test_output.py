@@ -141,3 +141,24 @@ def test_a_file_never_replaces_a_folder(earlier):
     with pytest.raises(OutputError, match="in the way"):
         replace_all(earlier)
     assert contents(earlier) == before
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".npz", ".html"])
+def test_a_file_that_appears_during_the_work_is_replaced_only_by_force(tmp_path, suffix):
+    path = check_output(tmp_path / f"out{suffix}", [suffix], force=False)
+    path.write_text("theirs")
+    with pytest.raises(OutputError, match="meanwhile") as caught:
+        write(path)
+    (spare,) = set(tmp_path.iterdir()) - {path}
+    assert path.read_text() == "theirs" and str(caught.value).endswith(str(spare))
+    write(check_output(path, [suffix], force=True))
+    assert path.stat().st_size == spare.stat().st_size
+
+
+def test_images_that_appear_during_the_work_are_not_replaced(tmp_path):
+    (folder := check_folder(tmp_path / "out", force=False, inputs=[])).mkdir()
+    (folder / "b.png").write_text("theirs")
+    with pytest.raises(OutputError, match="meanwhile"):
+        replace_all(folder)
+    (spare,) = set(tmp_path.iterdir()) - {folder}
+    assert (contents(folder), contents(spare)["b.png"]) == ({"b.png": b"theirs"}, b"new")

@@ -15,7 +15,7 @@ import tifffile
 
 from eigenlens.errors import OutputError
 from eigenlens.frames import Array
-from eigenlens.media.output import AnyPath, explained, output_path
+from eigenlens.media.output import AnyPath, explained, note_check, output_path, spare_name, taken_meanwhile
 from eigenlens.threads import thread_map
 
 _PNG_LEVEL = 1  # several times as fast as the default, for files about a tenth larger
@@ -36,6 +36,7 @@ def check_folder(path: AnyPath, *, force: bool, inputs: Iterable[Path]) -> Path:
             raise OutputError(f"{path}: there is no folder {path.parent}; make it first")
         with _draft_for(path) as probe:
             Path(probe, "probe").write_bytes(b"?")
+    note_check(path, force=force)
     return path
 
 
@@ -65,6 +66,8 @@ def written_folder(folder: Path) -> Iterator[Path]:
         draft = Path(hidden, "new")
         draft.mkdir()
         yield draft
+        if spare := spare_name(folder, lambda: any(target.exists() for _, target in _moves(draft, folder))):
+            raise taken_meanwhile(folder, draft.rename(spare))
         if not folder.exists():
             draft.rename(folder)
             return

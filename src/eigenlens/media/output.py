@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,9 @@ from typing import Any
 from eigenlens.errors import OutputError, check_choice
 from eigenlens.media.paths import AnyPath as AnyPath
 from eigenlens.media.paths import is_image, paths_in
+
+_found_free: set[Path] = set()
+"""The outputs that passed their check only because nothing was there, and that are still to be written."""
 
 
 def check_output(path: AnyPath, suffixes: Collection[str], *, force: bool, inputs: Iterable[object] = ()) -> Path:
@@ -33,7 +36,27 @@ def check_output(path: AnyPath, suffixes: Collection[str], *, force: bool, input
             raise OutputError(f"{path}: there is no folder {path.parent}; make it first")
         with _drafted(path) as probe:
             probe.write_bytes(b"?")  # an empty file would fit on a full disk
+    note_check(path, force=force)
     return path
+
+
+def note_check(path: Path, *, force: bool) -> None:
+    """Remember for `spare_name` whether what turns up at `path` during the work may be replaced."""
+    (_found_free.discard if force else _found_free.add)(path.absolute())
+
+
+def spare_name(path: Path, is_taken: Callable[[], bool]) -> Path | None:
+    """Return where a finished output must go instead, if its name was taken meanwhile and --force was not given."""
+    guarded = path.absolute() in _found_free
+    _found_free.discard(path.absolute())
+    if not (guarded and is_taken()):
+        return None
+    return path.absolute().with_stem(f"{path.absolute().stem[:50]}-{secrets.token_hex(3)}")
+
+
+def taken_meanwhile(path: Path, spare: Path) -> OutputError:
+    """Return the error for an output that went to its `spare_name`."""
+    return OutputError(f"{path}: was written by something else meanwhile, and is left alone; the result is in {spare}")
 
 
 def output_path(path: object, force: object = False) -> Path:
@@ -75,6 +98,8 @@ def written_whole(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("ab") as file:
             os.fsync(file.fileno())  # or else a crash could leave the name to a file that is still empty
+        if spare := spare_name(path, path.exists):
+            raise taken_meanwhile(path, draft.rename(spare))
         with suppress(OSError):  # a private file stays private
             shutil.copymode(path, draft)
         draft.replace(path)
