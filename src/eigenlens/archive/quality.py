@@ -43,8 +43,17 @@ def error_scale(form: Form, peak: float, mixed: bool) -> float:
 
 def error_scales(forms: Sequence[Form], peak: float) -> Array:
     """Return the `error_scale` of each image of a set."""
-    mixed = len({is_deep(form) for form in set(forms)}) > 1
+    mixed = _is_mixed(forms)
     return np.array([error_scale(form, peak, mixed) for form in forms])
+
+
+def eight_bit_scale(forms: Sequence[Form], peak: float) -> float:
+    """Return the `error_scale` of a set's 8-bit images."""
+    return error_scale(Form(1, 1, 1, "uint8"), peak, _is_mixed(forms))
+
+
+def _is_mixed(forms: Sequence[Form]) -> bool:
+    return len({is_deep(form) for form in set(forms)}) > 1
 
 
 def psnrs(forms: Sequence[Form], squared_errors: Array, peak: float) -> tuple[float, Array]:

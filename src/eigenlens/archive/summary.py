@@ -13,7 +13,7 @@ from eigenlens.archive.container import VERSION, Container, Terms
 from eigenlens.archive.layout import Form
 from eigenlens.archive.names import Index
 from eigenlens.archive.options import CompressOptions
-from eigenlens.archive.quality import Promise, error_scales, psnrs
+from eigenlens.archive.quality import Promise, eight_bit_scale, error_scales, psnrs
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.pca.quality import psnr
@@ -21,7 +21,11 @@ from eigenlens.pca.quality import psnr
 
 @dataclass(frozen=True)
 class Quality:
-    """How far decoded images are from their originals, in grey levels and in dB against `peak`."""
+    """How far decoded images are from their originals, in grey levels and in dB against `peak`.
+
+    Among 16-bit images, the errors of 8-bit ones count `eight_bit_scale` times in `psnr` and `rms_error`, but not in
+    `max_error`. In any other set that scale is 1.
+    """
 
     peak: float
     psnr: float
@@ -29,6 +33,7 @@ class Quality:
     max_error: int
     worst_image: str
     worst_psnr: float
+    eight_bit_scale: float
 
     @classmethod
     def of(
@@ -38,7 +43,8 @@ class Quality:
         pooled, each = psnrs(forms, squared_errors, peak)
         mean = (squared_errors * error_scales(forms, peak) ** 2).sum() / sum(form.samples for form in forms)
         worst = int(np.argmin(each))
-        return cls(peak, pooled, math.sqrt(mean), int(max_errors.max()), index.name_of(worst), float(each[worst]))
+        found = pooled, math.sqrt(mean), int(max_errors.max()), index.name_of(worst), float(each[worst])
+        return cls(peak, *found, eight_bit_scale(forms, peak))
 
 
 @dataclass(frozen=True)
@@ -78,8 +84,8 @@ class Info:
     ----------
     promise
         What was asked for, as on the command line.
-    psnr, rms_error, max_error
-        As they were measured when it was made.
+    psnr, rms_error, max_error, eight_bit_scale
+        As in the `Quality` that was measured when it was made.
     forms
         How many images there are of each size and type.
     predictors
@@ -97,6 +103,7 @@ class Info:
     psnr: float
     rms_error: float
     max_error: int
+    eight_bit_scale: float
     names: list[str]
     images: int
     forms: dict[str, int]
@@ -121,6 +128,17 @@ def promise_of(terms: Terms) -> Promise:
 def promise_text(terms: Terms) -> str:
     """Return the promise as it was typed."""
     return "--lossless" if terms.mode == "lossless" else f"--{terms.mode.replace('_', '-')} {terms.target:.15g}"
+
+
+def error_text(found: Quality | Info) -> str:
+    """Return the errors in words."""
+    if not found.max_error:
+        return "none: every sample is exact"
+    level = f"{found.psnr:.2f} dB at a peak of {found.peak:g}"
+    if found.eight_bit_scale == 1:
+        return f"{found.rms_error:.3g} grey levels RMS and {found.max_error:,} at most; {level}"
+    scaled = f"with the errors of 8-bit images scaled by {found.eight_bit_scale:.3g}"
+    return f"{found.max_error:,} grey levels at most; {scaled}, {found.rms_error:.3g} RMS and {level}"
 
 
 def form_text(form: Form) -> str:
@@ -150,6 +168,7 @@ def describe(container: Container) -> Info:
         psnr=float(psnr(terms.mean_squared_error, terms.peak)),
         rms_error=math.sqrt(terms.mean_squared_error),
         max_error=terms.max_error,
+        eight_bit_scale=eight_bit_scale(container.forms, terms.peak),
         names=[original.name for original in container.originals],
         images=len(container.forms),
         forms=dict(Counter(map(form_text, container.forms)).most_common()),
