@@ -28,7 +28,7 @@ from eigenlens.media.tiffs import open_tiff
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "TGA")
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")  # the further pictures in a phone's JPEG are previews and gain maps
 _PLAIN_MODES = {"1", "L", "LA", "RGB", "RGBA", "I;16", "I;16B", "F"}
-_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 _PNG_DEPTH_BYTE = 24
 
@@ -81,7 +81,7 @@ def kind_of(path: Path) -> str:
     """Return "tiff", "heic" or "other" by a file's first bytes, since names often lie."""
     with reading_image(path), path.open("rb") as file:
         start = file.read(32)
-    if start.startswith(_TIFF_STARTS):
+    if start.startswith(TIFF_STARTS):
         return "tiff"
     return "heic" if start[4:].startswith(_HEIC_BRANDS) and b"avi" not in start else "other"
 
@@ -89,9 +89,16 @@ def kind_of(path: Path) -> str:
 @contextmanager
 def opened_image(path: Path) -> Iterator[ImageFile]:
     """Open a file with Pillow, and check its size before any of it is decoded."""
-    with reading_image(path), Image.open(path, formats=_FORMATS) as image:
+    with reading_image(path), _header_of(path) as image:
         check_size(str(path), image.height, image.width)
         yield image
+
+
+def _header_of(path: Path) -> ImageFile:
+    try:
+        return Image.open(path, formats=_FORMATS)
+    except MemoryError as error:  # Pillow asks for as many bytes as a header says it has
+        raise ValueError("its header is damaged") from error
 
 
 def is_animated(image: Image.Image) -> bool:

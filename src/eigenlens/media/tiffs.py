@@ -15,6 +15,7 @@ from eigenlens.media.layers import chosen, projected
 from eigenlens.media.options import LayerOptions
 from eigenlens.media.pictures import as_picture, check_size, reading_image, upright, white_of
 from eigenlens.media.tiff_layout import breaks_off, recording_of, selection_of, times_of
+from eigenlens.media.tiff_segments import page_samples
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _SHOWN = (*_GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED)
@@ -62,7 +63,7 @@ class TiffFrames:
             _check_page(name, key := page.keyframe)
             file = page.parent.filehandle  # that of another file in an OME set is closed
             with _reopened(file) if file.closed else nullcontext():
-                samples = page.asarray()
+                samples = page_samples(page)
         return shown_tiff(name, key, samples, self.selection.channel)
 
 

@@ -35,6 +35,7 @@ from eigenlens.archive.originals.tiff_tags import SHORT, Dialect, Directory, Dir
 from eigenlens.archive.originals.verbatim import Block, describe_blocks, read_block
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
+from eigenlens.media.tiff_segments import page_samples
 
 # Where and how the samples were stored: sizes, strips, tiles, free space, and the settings of fax, JPEG and LERC.
 _STORAGE_TAGS = (256, 257, 266, 273, 278, 279, 288, 289, 292, 293, 317, 324, 325, 347, *range(512, 522), 50674)
@@ -166,8 +167,5 @@ def _describe_in_place(path: Path, pages: list[_Page], planes: int, vendor: str)
 def _decode(path: Path, offset: int) -> Array:
     with tifffile.TiffFile(path, is_ome=False, is_scanimage=False) as tiff:
         tiff.filehandle.seek(offset)
-        page = tifffile.TiffPage(tiff, index=0)
-        if len(page.dataoffsets) < math.prod(page.chunked):  # tifffile would fill in zeros
-            raise ValueError("some of its strips or tiles are missing")
-        samples = page.asarray(squeeze=False, maxworkers=1)
+        samples = page_samples(tifffile.TiffPage(tiff, index=0), squeeze=False, maxworkers=1)
     return np.moveaxis(samples, 0, -1)  # separate planes come first
