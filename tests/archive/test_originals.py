@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+import re
 import struct
 import warnings
 import zlib
@@ -17,7 +18,7 @@ from PIL import Image, ImageOps, ImageSequence, PngImagePlugin
 from eigenlens.archive.names import OutputNames
 from eigenlens.archive.originals.finding import find_sources
 from eigenlens.archive.originals.writing import single_pages, write_original
-from eigenlens.errors import InputError
+from eigenlens.errors import EigenlensWarning, InputError
 from tests.archive.handmade import mutated
 
 
@@ -144,6 +145,46 @@ def test_what_else_a_jpeg_holds_is_kept(tmp_path):
     (tmp_path / "a.jpg").write_bytes(b"\xff\xd8\xff\xed\0\x0aIPTCdata" + data.getvalue()[2:] + b"a motion clip")
     kept = returned(tmp_path / "a.jpg")[0].read_bytes()
     assert all(text in kept for text in (b"a note", b"IPTCdata", b"a motion clip"))
+
+
+def test_of_a_jpeg_only_the_preview_is_dropped_and_that_is_said(tmp_path):
+    picture, path = Image.fromarray(noise(16, 24, 3)), tmp_path / "a.jpg"
+    picture.save(path, "MPO", save_all=True, append_images=[picture.resize((12, 8))])
+    with Image.open(path) as image:
+        entry = struct.pack("<II", *(image.mpinfo[0xB002][1][field] for field in ("Size", "DataOffset")))
+    stereo = path.read_bytes() + b"a motion clip"
+    path.write_bytes(stereo)
+    assert stereo[-200:] in returned(path)[0].read_bytes()
+    path.write_bytes(stereo.replace(bytes(4) + entry, struct.pack("<I", 0x010002) + entry))
+    with pytest.warns(EigenlensWarning, match="a.jpg: .* preview"):
+        assert b"\xff\xd9a motion clip" in (kept := returned(path)[0].read_bytes())
+    assert stereo[-200:] not in kept
+
+
+@pytest.mark.parametrize(
+    ("suffix", "extended"),
+    [
+        ("webp", lambda data: b"RIFF" + struct.pack("<I", len(data) + 6) + data[8:] + b"ABCD\5\0\0\0a map\0"),
+        ("jp2", lambda data: data + b"\0\0\0\x0dxml a map"),
+        ("gif", lambda data: data[:-1] + b"!\xff\x0bSOMETHING10\5a map\0;"),
+        *[(suffix, lambda data: data + b"a map") for suffix in ("webp", "gif")],
+    ],
+)
+def test_what_else_other_formats_hold_is_kept(tmp_path, suffix, extended):
+    Image.fromarray(noise(16, 24, 3)).save(path := tmp_path / f"a.{suffix}")
+    assert not re.search(b"weBp|jpTk|giFx", returned(path)[0].read_bytes())
+    path.write_bytes(extended(path.read_bytes()))
+    assert b"a map" in returned(path)[0].read_bytes()
+
+
+@pytest.mark.parametrize(("suffix", "alpha", "depth"), [("avif", b"alpha", b"depth"), ("heic", b"auxid:1", b"auxid:2")])
+def test_alpha_is_the_only_auxiliary_image_that_is_kept(tmp_path, suffix, alpha, depth):
+    picture, path = Image.fromarray(noise(16, 24, 4)), tmp_path / f"a.{suffix}"
+    (pytest.importorskip("pillow_heif").from_pillow(picture) if suffix == "heic" else picture).save(path)
+    assert find_sources(path).forms[0].bands == 4
+    path.write_bytes(path.read_bytes().replace(b"alpha\0", b"depth\0").replace(alpha, depth))
+    with pytest.raises(InputError, match="depth map"):
+        find_sources(path)
 
 
 GEO = [(33550, "d", 3, (30.0, 30.0, 0.0)), (34735, "H", 8, (1, 1, 0, 1, 1024, 0, 1, 1)), (42113, "s", 0, "-9999")]

@@ -56,6 +56,8 @@ class Found(NamedTuple):
 
     contents: Contents
     readers: Sequence[Reader]
+    has_previews: bool = False
+    """Whether it also holds smaller copies of its image, which are not kept."""
 
 
 def form_fault(form: Form) -> str | None:

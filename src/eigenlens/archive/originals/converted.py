@@ -15,6 +15,7 @@ from PIL import Image, ImageSequence
 
 from eigenlens.archive.layout import Form
 from eigenlens.archive.originals.base import MOST_IMAGE_BYTES, Contents, Found, Kind, Reader, checked, size_of
+from eigenlens.archive.originals.leftovers import EXIF_MARK, check_no_layers, leftovers, previews_of
 from eigenlens.archive.originals.png import COLOUR_TYPES, PALETTE, Chunk, PngHeader
 from eigenlens.archive.originals.tiff_header import CMYK, Code, TiffHeader, plain_page
 from eigenlens.archive.originals.tiff_tags import UNDEFINED, Dialect, DirectoryReader, Tag
@@ -24,11 +25,8 @@ from eigenlens.media.pictures import check_size
 from eigenlens.media.stills import kind_of, opened_image
 
 _MODES = {"1": 1, "L": 1, "P": 1, "LA": 2, "RGB": 3, "RGBA": 4, "CMYK": 4}
-_EXIF_MARK = b"Exif\0\0"
-_CARRIED_OVER = (_EXIF_MARK, b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0", b"Adobe")
-"""JPEG segments that have a place in PNG, or that say only how the samples were coded."""
-_REST_CHUNK, _REST_TAG = b"jpEg", 65000
-"""A private chunk or tag for the other segments of a JPEG, and for what follows its picture."""
+_REST_TAG = 65000
+"""A private tag for a file's `leftovers`."""
 _EXIF_STORAGE_TAGS = (*range(256, 260), 262, 273, 277, 278, 279, 284, *range(529, 533))
 _WIDE_COLOURS = re.compile(rb"colrnclx\0([\4-\26])\0([^\0\2])")
 """The primaries and the transfer curve of AVIF or HEIC that is not sRGB."""
@@ -38,15 +36,17 @@ _METRES_AN_INCH = 0.0254
 def describe_converted(path: Path) -> Found:
     """Describe a file that Pillow reads."""
     with _opened(path) as image:
+        if image.format in ("AVIF", "HEIF"):
+            check_no_layers(path)
         if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
             return _describe_animation(path, image)
-        form, reader = _samples_of(path, image)
+        (form, reader), previews = _samples_of(path, image), bool(previews_of(image))
         if image.mode == "CMYK":
-            return Found(Contents(Kind.TIFF, _tiff_header(path, image, form), (form,), True), [reader])
+            return Found(Contents(Kind.TIFF, _tiff_header(path, image, form), (form,), True), [reader], previews)
         chunks = [*_metadata(path, image), *_colours(image), Chunk(b"IDAT")]
         bits = 1 if image.mode == "1" else 8 * np.dtype(form.dtype).itemsize
         header = PngHeader(bits, PALETTE if image.mode == "P" else COLOUR_TYPES[form.bands], chunks)
-        return Found(Contents(Kind.PNG, header.to_bytes(), (form,), True), [reader])
+        return Found(Contents(Kind.PNG, header.to_bytes(), (form,), True), [reader], previews)
 
 
 def _opened(path: Path) -> AbstractContextManager[Image.Image]:
@@ -56,8 +56,6 @@ def _opened(path: Path) -> AbstractContextManager[Image.Image]:
 
     image = HeifImageFile(path)  # type: ignore[no-untyped-call]
     check_size(str(path), image.height, image.width)
-    if image.info.get("aux") or image.info.get("depth_images"):
-        raise InputError(f"{path}: holds a gain map or a depth map, which can't be kept; export it as JPEG or TIFF")
     return image
 
 
@@ -110,45 +108,26 @@ def _metadata(path: Path, image: Image.Image) -> Iterator[Chunk]:
     elif image.format in ("AVIF", "HEIF") and (space := _WIDE_COLOURS.search(path.read_bytes())):
         yield Chunk(b"cICP", space[1] + space[2] + b"\0\1")
     if exif := image.info.get("exif"):
-        yield Chunk(b"eXIf", exif.removeprefix(_EXIF_MARK))
+        yield Chunk(b"eXIf", exif.removeprefix(EXIF_MARK))
     if (dots := image.info.get("dpi")) and all(0 < count < 2**31 * _METRES_AN_INCH for count in dots):
         yield Chunk(b"pHYs", struct.pack(">IIB", *(round(count / _METRES_AN_INCH) for count in dots), 1))
     if xmp := image.info.get("xmp"):
         yield Chunk(b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + _as_bytes(xmp))
     if comment := image.info.get("comment"):
         yield Chunk(b"tEXt", b"Comment\0" + _as_bytes(comment).replace(b"\0", b""))
-    if rest := _rest_of_jpeg(path, image):
-        yield Chunk(_REST_CHUNK, rest)
+    if (rest := Chunk(*leftovers(path, image))).data:
+        yield rest
 
 
 def _as_bytes(text: str | bytes) -> bytes:
     return text.encode() if isinstance(text, str) else text
 
 
-def _rest_of_jpeg(path: Path, image: Image.Image, *, whole: bool = False) -> bytes:
-    """Return a JPEG's other segments and then whatever follows its picture, such as a depth map or a clip."""
-    if image.format not in ("JPEG", "MPO"):
-        return b""
-    segments: list[tuple[str, bytes]] = image.applist  # type: ignore[attr-defined]
-    rest = [
-        bytes([0xFF, 0xFE if name == "COM" else 0xE0 + int(name[3:])]) + (len(data) + 2).to_bytes(2) + data
-        for name, data in segments
-        if whole or not (data.startswith(_CARRIED_OVER) or data == image.info.get("comment"))
-    ]
-    data, place = path.read_bytes(), 2
-    while data[place + 1] != 0xDA:  # up to the first scan, since a thumbnail has an end marker too
-        place += 2 + int.from_bytes(data[place + 2 : place + 4]) if data[place] == 0xFF != data[place + 1] else 1
-    trailer = data[place:].partition(b"\xff\xd9")[2]
-    others = getattr(image, "mpinfo", {}).get(0xB002, [])[1:]
-    previews = others and all("Thumbnail" in other["Attribute"]["MPType"] for other in others)
-    return b"".join(rest) + (b"\xff\xd9" + trailer if trailer.strip(b"\0\xff") and not previews else b"")
-
-
 def _tiff_header(path: Path, image: Image.Image, form: Form) -> bytes:
     """Return the header of a CMYK TIFF, whose tags start from those of the EXIF data."""
     dialect, tags, whole = Dialect(), None, "exif" in image.info
     with suppress(KeyError, ValueError, IndexError):  # then damaged EXIF data is kept among the other segments
-        exif = DirectoryReader(io.BytesIO(image.info["exif"].removeprefix(_EXIF_MARK)))
+        exif = DirectoryReader(io.BytesIO(image.info["exif"].removeprefix(EXIF_MARK)))
         dialect, tags, whole = exif.dialect, exif.chain()[0], False
     page = plain_page(dialect, form, CMYK)
     if tags:
@@ -158,7 +137,7 @@ def _tiff_header(path: Path, image: Image.Image, form: Form) -> bytes:
     if "dpi" in image.info and not page.find(282):
         for code, dots in zip((282, 283), image.info["dpi"], strict=True):
             page.put(Tag(code, 5, dialect.pack("II", round(100 * dots), 100)))
-    rest = _rest_of_jpeg(path, image, whole=whole or "comment" in image.info)
+    rest = leftovers(path, image, whole=whole or "comment" in image.info)[1]
     for code, value in [
         (Code.ICC, image.info.get("icc_profile")),
         (Code.XMP, image.info.get("xmp")),

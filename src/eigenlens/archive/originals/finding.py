@@ -9,22 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from eigenlens.archive.layout import Form
-from eigenlens.archive.names import check_names
+from eigenlens.archive.names import check_names, in_brief
 from eigenlens.archive.originals.base import MOST_IMAGES, Found, Original, Reader, size_of
 from eigenlens.archive.originals.converted import describe_converted
 from eigenlens.archive.originals.png import SIGNATURE, describe_png
 from eigenlens.archive.originals.tiff import describe_tiff
 from eigenlens.archive.originals.verbatim import describe_array, describe_netpbm, describe_npy
-from eigenlens.errors import InputError
+from eigenlens.errors import InputError, warn
 from eigenlens.frames import Array
 from eigenlens.media.paths import IMAGE_SUFFIXES, input_path, paths_in
-from eigenlens.media.stills import natural_key, reading_image
+from eigenlens.media.stills import TIFF_STARTS, natural_key, reading_image
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.threads import thread_map
 
 _BY_OPENING: dict[tuple[bytes, ...], Callable[[Path], Found]] = {
     (SIGNATURE,): describe_png,
-    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): describe_tiff,
+    TIFF_STARTS: describe_tiff,
     (b"\x93NUMPY",): describe_npy,
     tuple(kind + space for kind in (b"P5", b"P6") for space in (b"\n", b"\r", b" ")): describe_netpbm,
     (b"\xff\xd8\xff", b"GIF87a", b"GIF89a"): describe_converted,
@@ -109,10 +109,12 @@ def _add_files(sources: Sources, paths: list[Path], progress: Progress) -> None:
     top = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in given]))
     files = list(dict.fromkeys(file for path in given for file in _walk(path)))
     described = thread_map(lambda file: _describe(file, asked=file in given), files)
+    previewed = []
     for path, found in zip(files, reported(described, progress, "listing", len(files)), strict=True):
         name = path.relative_to(top).as_posix()
         if found:
             sources.add(name, found, path)
+            previewed += [name] * found.has_previews
         else:
             sources.left_out.append(name + "/" * path.is_dir())
     if not sources.originals:
@@ -121,6 +123,8 @@ def _add_files(sources: Sources, paths: list[Path], progress: Progress) -> None:
         check_names([original.name for original in sources.originals])
     except ValueError as error:
         raise InputError(f"{top}: {error}; rename it") from error
+    if previewed:
+        warn(f"{in_brief(previewed, 3)}: an archive keeps the picture, but not the camera's large preview of it")
 
 
 def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
