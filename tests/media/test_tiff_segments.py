@@ -39,5 +39,5 @@ def test_a_false_byte_count_is_not_believed(tmp_path, read):
     with tifffile.TiffFile(path) as tiff:
         count = struct.pack("<Q", *tiff.pages.first.databytecounts)
     path.write_bytes(path.read_bytes().replace(count, struct.pack("<Q", 2**60)))
-    with pytest.raises(InputError, match="more bytes than the file has|ends early"):
+    with pytest.raises(InputError, match=r"more bytes than the file has|ends early"):
         read(path)

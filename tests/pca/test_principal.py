@@ -7,8 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from eigenlens.errors import InputError
 from eigenlens.pca import passes
 from eigenlens.pca import principal as solver
-from eigenlens.pca.chunks import Centred, Head, Piece
+from eigenlens.pca.chunks import Centred, Head
 from eigenlens.pca.eigen import fix_signs
+from eigenlens.pca.passes import Piece
 from eigenlens.pca.principal import principal
 from tests.dictionary.samples import singular_values, smooth
 

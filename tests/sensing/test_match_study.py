@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from eigenlens.media.sources import open_frames
-from eigenlens.pca.chunks import serial_blas
+from eigenlens.pca.passes import serial_blas
 from eigenlens.progress import silent
 from eigenlens.sensing.match_options import MatchOptions
 from eigenlens.sensing.match_study import CONFIDENCE, distortion_bound, study_matching

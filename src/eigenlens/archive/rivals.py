@@ -17,7 +17,7 @@ from eigenlens.archive.packing import pack
 from eigenlens.archive.quality import psnrs
 from eigenlens.frames import Array, as_bytes
 from eigenlens.jit import announcing_compilation
-from eigenlens.pca.chunks import Stack
+from eigenlens.pca.passes import Stack
 from eigenlens.pca.quality import psnr
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.threads import thread_map

@@ -17,8 +17,8 @@ from eigenlens.dictionary.vector import ImagePCA
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.media.arrays import ArrayArchive
-from eigenlens.media.output import AnyPath, written_whole
-from eigenlens.media.paths import input_path
+from eigenlens.media.output import written_whole
+from eigenlens.media.paths import AnyPath, input_path
 from eigenlens.pca.basis import Basis
 from eigenlens.pca.principal import Principal, channels_of
 from eigenlens.pca.rank_one import Greedy, RankOnes, Uncorrelated

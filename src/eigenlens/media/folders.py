@@ -15,7 +15,8 @@ import tifffile
 
 from eigenlens.errors import OutputError
 from eigenlens.frames import Array
-from eigenlens.media.output import AnyPath, explained, note_check, output_path, spare_name, taken_meanwhile
+from eigenlens.media.output import explained, note_check, output_path, spare_name, taken_meanwhile
+from eigenlens.media.paths import AnyPath
 from eigenlens.threads import thread_map
 
 _PNG_LEVEL = 1  # several times as fast as the default, for files about a tenth larger

@@ -12,9 +12,9 @@ from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.media.arrays import mapped
 from eigenlens.media.layers import check_flat
-from eigenlens.media.members import Member, array_members, file_members, input_files, paths_in, real_numbers
+from eigenlens.media.members import Member, array_members, file_members, input_files, real_numbers
 from eigenlens.media.options import LayerOptions
-from eigenlens.media.output import AnyPath
+from eigenlens.media.paths import AnyPath, paths_in
 from eigenlens.media.pictures import as_rgb, looks_grey
 from eigenlens.media.spool import Spool
 from eigenlens.media.stretch import Stretch

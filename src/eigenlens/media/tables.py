@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.extras import import_extra
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import check_output, written_whole
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.spreadsheet import as_cell, text_file
 
 TABLE_SUFFIXES = (".csv", ".parquet")

@@ -12,7 +12,8 @@ from eigenlens.frames import Array
 # Older versions, the last for Python 3.11 among them, follow a stray pointer if a run of codes starts with no literal.
 _LZW_IS_TRUSTING = tuple(map(int, imagecodecs.__version__.split(".")[:2])) < (2026, 11)
 _CLEAR, _END = 256, 257
-_WIDTHS = np.repeat(np.int32([9, 10, 11, 12]), [254, 512, 1024, 3074])  # of a run's codes, as many as libtiff allows
+_WIDTHS = np.repeat([9, 10, 11, 12], [254, 512, 1024, 3074]).astype(np.int32)
+"""The bits of each code of a run, for as many codes as libtiff allows."""
 _ENDS = _WIDTHS.cumsum(dtype=np.int32)
 _STARTS = _ENDS - _WIDTHS + np.arange(8, dtype=np.int32)[:, None]  # for each bit at which a run may begin
 _BYTES, _SHIFTS, _MASKS = (_STARTS >> 3).astype(np.intp), 32 - (_STARTS & 7) - _WIDTHS, (1 << _WIDTHS) - 1

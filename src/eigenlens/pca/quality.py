@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenlens.frames import Array, evenly
-from eigenlens.pca.chunks import Stack, sample
+from eigenlens.pca.chunks import sample
+from eigenlens.pca.passes import Stack
 
 _PERCENTILE = 0.1  # left out at each end, so that one hot or dead pixel doesn't set the range
 _MOST_NUMBERS = 2**24  # the percentiles of a larger stack are taken from evenly spaced samples

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from eigenlens.errors import InputError
 from eigenlens.media.arrays import ArrayArchive
 from eigenlens.media.matlab import read_matlab
-from eigenlens.media.output import AnyPath
+from eigenlens.media.paths import AnyPath
 from eigenlens.sensing.measurements import Measurements
 
 MEASUREMENT_SUFFIXES = (".npz", ".mat")

@@ -18,7 +18,8 @@ from eigenlens.archive.originals.verbatim import describe_array, describe_netpbm
 from eigenlens.errors import InputError, warn
 from eigenlens.frames import Array
 from eigenlens.media.paths import IMAGE_SUFFIXES, input_path, paths_in
-from eigenlens.media.stills import TIFF_STARTS, natural_key, reading_image
+from eigenlens.media.pictures import reading_image
+from eigenlens.media.stills import TIFF_STARTS, natural_key
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.threads import thread_map
 
