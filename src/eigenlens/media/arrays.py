@@ -6,8 +6,9 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import numpy as np
 from numpy.lib import format as npy
 
 from eigenlens.errors import InputError
@@ -60,8 +61,7 @@ class ArrayArchive(Mapping[str, Array]):
     def shape_of(self, key: str) -> tuple[int, ...]:
         """Return an array's shape without reading the array."""
         with self._opened(key) as file:
-            read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-            shape, _, dtype = read_header(file)
+            shape, _, dtype = npy_header(file)
             if dtype.hasobject:
                 raise ValueError("it holds Python objects, which are never loaded; save it as plain numbers")
             if dtype.kind not in "buifc" and math.prod(shape) * dtype.itemsize > _MOST_TEXT:
@@ -89,6 +89,12 @@ def write_arrays(path: Path, arrays: Iterable[tuple[str, Array]], *, compress: b
         for key, array in arrays:
             with archive.open(f"{key}.npy", "w", force_zip64=True) as file:
                 npy.write_array(file, array, allow_pickle=False)
+
+
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """Read a .npy file up to its samples. Return their shape, whether they are in Fortran's order, and their type."""
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    return read_header(file)
 
 
 def mapped(path: Path) -> Array:

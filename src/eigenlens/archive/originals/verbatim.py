@@ -26,6 +26,7 @@ from eigenlens.archive.originals.base import (
 from eigenlens.archive.records import Fields, blob, numbers
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
+from eigenlens.media.arrays import npy_header
 
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
 _NETPBM = re.compile(rb"P([56])" + (_GAP + rb"(\d{1,9})") * 3 + rb"\s")
@@ -108,8 +109,7 @@ def describe_netpbm(path: Path) -> Found:
 def describe_npy(path: Path) -> Found:
     """Describe a NumPy file. One in Fortran's order returns in C's."""
     with path.open("rb") as file:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        shape, fortran, dtype = read_header(file)
+        shape, fortran, dtype = npy_header(file)
         start = file.tell()
     if not fortran:
         return describe_blocks(path, _array_blocks(path, shape, dtype, start))
