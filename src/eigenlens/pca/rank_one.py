@@ -115,11 +115,12 @@ def greedy(data: Centred, count: int) -> Greedy:
     ranks = [max(count // 3, count // others) + _SPARE_RANK for others in across]
     frame, left = _core(data, ranks, max(count, _LEAST_STAND_INS))
     rows, atoms = left.reshape(len(left), -1), []
-    for _ in reported(range(count), data.progress, "finding atoms", count):
-        atoms.append(_strongest(rows, left.shape[1:]))
-        atom = _outer(atoms[-1])
-        for row, code in zip(rows, rows @ atom, strict=True):
-            row -= code * atom
+    with serial_blas():  # on a busy machine, its threads would wait for each other at thousands of small products
+        for _ in reported(range(count), data.progress, "finding atoms", count):
+            atoms.append(_strongest(rows, left.shape[1:]))
+            atom = _outer(atoms[-1])
+            for row, code in zip(rows, rows @ atom, strict=True):
+                row -= code * atom
     return Greedy(data.mean, _lifted(frame, atoms))
 
 

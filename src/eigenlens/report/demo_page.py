@@ -63,7 +63,7 @@ CHAPTERS = (
     ),
     Chapter(
         "Sense",
-        "A camera flies over the island. Of seven frames in eight, it records only one random projection for every "
+        "A camera flies over the island. In seven frames in eight, it records only one random projection for every "
         "ten pixels. The video is recovered from the measurements alone; the original serves only to score it. The "
         "cloud shows why that works: projection keeps similar blocks close together.",
         (
