@@ -38,7 +38,7 @@ def measure(
         print_json({"shape": found.shape, "key_frames": found.key_frames, "rate": found.rate, "written": [output]})
         return
     print(f"frames    {len(found):,} of {found.shape[2]}×{found.shape[1]}, {len(found.key_frames):,} of them key")
-    print(f"rate      {found.rate:.3f} measurements per pixel")
+    print(f"rate      {found.rate:.3f} measurements per pixel, key frames included")
     print(f"wrote     {output}")
 
 
