@@ -1,15 +1,12 @@
 """Objects drawn on their picture."""
 
-import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
-import cv2
 import numpy as np
 
 from eigenlens.frames import Array, Frame, as_bytes
-from eigenlens.media.pictures import ArrayFrame
-from eigenlens.tracking.levels import Levels
+from eigenlens.media.pictures import as_rgb
+from eigenlens.report.strokes import POSE, draw_objects
 
 # Bright enough for a dark ground and saturated enough for a light one.
 COLOURS = (
@@ -22,53 +19,26 @@ COLOURS = (
     (255, 70, 70),
     (0, 215, 200),
 )
-_FRACTION_BITS = 4  # OpenCV draws between pixels when coordinates are scaled by two to this power
-_ARROW = 0.8  # lengths, from the centre
-_DRAWN = ["id", "x", "y", "length", "width", "axis_deg", "heading_deg"]
+CSS_COLOURS = ["#{:02x}{:02x}{:02x}".format(*colour) for colour in COLOURS]
 
 
 def annotated(frame: Frame, objects: Mapping[str, Array]) -> Array:
-    """Return a picture's RGB bytes with each object's ellipse, id, and arrow or axis, given columns in pixels."""
+    """Return a picture's RGB bytes with each object's ellipse, axis, arrow and id, given columns in pixels."""
     pixels = frame.pixels()
     if pixels.dtype != np.uint8:
         pixels = as_bytes(pixels, float(pixels.min()), float(pixels.max()))
-    picture = Levels().shown(ArrayFrame(frame.index, frame.time, pixels))
-    for identity, x, y, length, width, axis, heading in zip(*(objects[name].tolist() for name in _DRAWN), strict=True):
-        centre, half = complex(x, y), length / 2 * np.exp(1j * math.radians(axis))
-        _draw(picture, identity, [_point(centre - half), _point(centre + half)], centre, length, width, axis, heading)
-    return picture
+    planes = np.array(as_rgb(pixels).transpose(2, 0, 1), order="C")
+    poses, earlier = _with_axes_as_trails(objects)
+    unused_chroma = np.zeros((2, len(pixels) // 2 + 1, pixels.shape[1] // 2 + 1), np.uint8)
+    for plane, inks in zip(planes, np.array(COLOURS, float).T, strict=True):
+        draw_objects(plane, unused_chroma, poses, earlier, 0, len(objects["id"]), np.column_stack([inks] * 3))
+    return np.stack(list(planes), axis=-1)
 
 
-def _point(place: complex) -> tuple[int, int]:
-    return round(place.real * 2**_FRACTION_BITS), round(place.imag * 2**_FRACTION_BITS)
-
-
-def _draw(
-    picture: Array,
-    identity: int,
-    trail: Iterable[tuple[int, int]],
-    centre: complex,
-    length: float,
-    width: float,
-    axis: float,
-    heading: float,
-) -> None:
-    height, across = picture.shape[:2]
-    colour, weight = COLOURS[identity % len(COLOURS)], max(round(min(min(height, across) / 300, length / 30, 4)), 1)
-    pen: dict[str, Any] = {"color": colour, "thickness": weight, "lineType": cv2.LINE_AA, "shift": _FRACTION_BITS}
-    cv2.polylines(picture, [np.array(trail, np.int32)], False, **(pen | {"thickness": 1}))
-    cv2.ellipse(picture, _point(centre), _point(complex(length, width) / 2), axis, 0, 360, **pen)
-    if not math.isnan(heading):
-        tip = centre + _ARROW * length * np.exp(1j * math.radians(heading))
-        cv2.arrowedLine(picture, _point(centre), _point(tip), colour, weight, cv2.LINE_AA, _FRACTION_BITS, 0.25)
-
-    size = max(min(height, across) / 1300, 0.3 + 0.15 * weight)
-    (wide, tall), _ = cv2.getTextSize(str(identity), cv2.FONT_HERSHEY_SIMPLEX, size, weight)
-    beside = centre + (width / 2 + max(wide, tall)) * np.exp(
-        1j * math.radians((axis if math.isnan(heading) else heading) - 90)
-    )
-    corner = (
-        int(min(max(beside.real - wide / 2, 0), across - wide)),
-        int(min(max(beside.imag + tall / 2, tall), height)),
-    )
-    cv2.putText(picture, str(identity), corner, cv2.FONT_HERSHEY_SIMPLEX, size, colour, weight, cv2.LINE_AA)
+def _with_axes_as_trails(objects: Mapping[str, Array]) -> tuple[Array, Array]:
+    """Return the objects' poses followed by those of their two ends, and each row's forerunner."""
+    centres, count = np.column_stack([objects[name] for name in POSE]).astype(float), len(objects["id"])
+    half = objects["length"] / 2 * np.exp(1j * np.radians(objects["axis_deg"]))
+    steps = np.zeros_like(centres)
+    steps[:, POSE.index("x")], steps[:, POSE.index("y")] = half.real, half.imag
+    return np.concatenate([centres, centres + steps, centres - steps]), np.r_[count : 3 * count, np.full(count, -1)]

@@ -15,8 +15,6 @@ from eigenlens.report.overlay import COLOURS
 from eigenlens.report.strokes import POSE, draw_objects
 from eigenlens.tracking.levels import Levels
 
-CSS_COLOURS = ["#{:02x}{:02x}{:02x}".format(*colour) for colour in COLOURS]
-
 _PLANAR_BYTES = re.compile(r"yuvj?4\d\dp")
 _LONGEST_GAP = 2  # frames, across which a trail goes on
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import find_objects
 
 from eigenlens.frames import Array
-from eigenlens.report.overlay_video import CSS_COLOURS
+from eigenlens.report.overlay import CSS_COLOURS
 from eigenlens.report.page import picture_url, render_page
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.preview import Preview, Shot

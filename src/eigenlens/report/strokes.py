@@ -1,4 +1,4 @@
-"""Kernels that draw objects straight on a video's planes, which spares each frame two conversions of colour."""
+"""Kernels that draw objects straight on planes, which spares each frame of a video two conversions of colour."""
 
 import math
 from typing import TypeAlias

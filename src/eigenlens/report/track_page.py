@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.frames import Array
-from eigenlens.report.overlay_video import CSS_COLOURS
+from eigenlens.report.overlay import CSS_COLOURS
 from eigenlens.report.page import render_page
 from eigenlens.report.preview_page import still_url
 from eigenlens.tracking.doubts import doubts_of
