@@ -7,10 +7,11 @@ from eigenlens.errors import InputError
 from eigenlens.frames import Array, Frame
 from eigenlens.tracking.calibration import Scene
 from eigenlens.tracking.drift import Drift, Sweep
+from eigenlens.tracking.latent import Latent, Readable
 from eigenlens.tracking.options import MAX_OBJECTS
 from eigenlens.tracking.patches import Detected, measure_blobs
 from eigenlens.tracking.registration import Pose
-from eigenlens.tracking.segmenter import parts_of
+from eigenlens.tracking.segmenter import Segmented, parts_of
 
 _CRUMB = 0.25  # of the least area; a smaller blob is not even a piece of an object
 
@@ -37,13 +38,24 @@ def detect_in(scene: Scene, frame: Frame, drift: Drift | Sweep | None = None) ->
     segmenter = scene.segmenter
     picture = scene.levels.picture_like(segmenter.ground, frame)
     picture, pose = scene.steadier(picture) if scene.steadier else (picture, Pose())
-    masker = scene.masker
-    blobs, runs, exposure = parts_of(masker(frame, picture), segmenter.arenas) if masker else segmenter(picture)
+    parts = parts_of(scene.masker(frame, picture), segmenter.arenas) if scene.masker else segmenter(picture)
+    found = _measured(scene, frame, picture, parts)
+    return Detection(frame.index, frame.time, found, drift.shift(picture.luma, found.sightings) if drift else 0j, pose)
+
+
+def detect_latent(scene: Scene, frame: Frame, planes: tuple[Array, Array, Array]) -> Detection:
+    """Return what `detect_in` does, converting as little of an RGB frame as need be, into these planes."""
+    if scene.masker or scene.steadier or (latent := Latent.of(frame.pixels(), planes)) is None:
+        return detect_in(scene, frame)
+    return Detection(frame.index, frame.time, _measured(scene, frame, latent, scene.segmenter(latent)), 0j, Pose())
+
+
+def _measured(scene: Scene, frame: Frame, picture: Readable, parts: Segmented) -> Detected:
+    (blobs, runs, exposure), segmenter = parts, scene.segmenter
     if len(blobs) > MAX_OBJECTS:
         _check_crowd(frame, int((blobs["weight"] >= scene.sizes.min_area).sum()))
     least = _CRUMB * scene.sizes.min_area
-    found = measure_blobs(blobs, runs, least, picture, segmenter.ground, segmenter.margins, exposure)
-    return Detection(frame.index, frame.time, found, drift.shift(picture.luma, found.sightings) if drift else 0j, pose)
+    return measure_blobs(blobs, runs, least, picture, segmenter.ground, segmenter.margins, exposure)
 
 
 def in_view(scene: Scene, frame: Frame, pose: Pose) -> Array:

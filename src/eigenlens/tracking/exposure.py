@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from eigenlens.frames import Array
-from eigenlens.jit import array_helper, helper, kernel
+from eigenlens.jit import array_helper, kernel
+from eigenlens.tracking.latent import Readable, develop
 from eigenlens.tracking.levels import Picture
 
 _GRID_ROWS, _GRID_COLUMNS = 20, 32
@@ -28,25 +29,23 @@ class Exposure(NamedTuple):
 UNCHANGED = Exposure(1.0, 0.0, 0.0, 0.0)
 
 
-@helper
-def _probe(plane: Array, index: int) -> float:
-    row, column = divmod(index, _GRID_COLUMNS)
-    y = (2 * row + 1) * plane.shape[0] // (2 * _GRID_ROWS)
-    return float(plane[y, (2 * column + 1) * plane.shape[1] // (2 * _GRID_COLUMNS)])
-
-
 @array_helper
-def _probes(plane: Array) -> Array:
+def _probes(picture: Readable, plane: Array) -> Array:
     values = np.empty(_GRID_ROWS * _GRID_COLUMNS if plane.size else 0)
     for index in range(len(values)):
-        values[index] = _probe(plane, index)
+        row, column = divmod(index, _GRID_COLUMNS)
+        y = (2 * row + 1) * plane.shape[0] // (2 * _GRID_ROWS)
+        x = (2 * column + 1) * plane.shape[1] // (2 * _GRID_COLUMNS)
+        step = len(picture.luma) // len(plane)
+        develop(picture, step * y, step * x, step * x + 1)
+        values[index] = plane[y, x]
     return values
 
 
 @kernel
-def probes(picture: Picture) -> tuple[Array, Array, Array]:
+def probes(picture: Readable) -> tuple[Array, Array, Array]:
     """Return each plane's values on a sparse grid."""
-    return _probes(picture.luma), _probes(picture.blue), _probes(picture.red)
+    return _probes(picture, picture.luma), _probes(picture, picture.blue), _probes(picture, picture.red)
 
 
 @array_helper
@@ -89,7 +88,7 @@ def _fit_gain(seen: Array, known: Array) -> tuple[float, float]:
 
 
 @kernel
-def measure_exposure(picture: Picture, ground: tuple[Array, Array, Array]) -> Exposure:
+def measure_exposure(picture: Readable, ground: tuple[Array, Array, Array]) -> Exposure:
     """Compare a picture with the `probes` of the ground."""
     luma, blue, red = probes(picture)
     gain, offset = _fit_gain(luma, ground[0])

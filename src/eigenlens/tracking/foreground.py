@@ -8,6 +8,7 @@ import numpy as np
 from eigenlens.frames import Array
 from eigenlens.jit import array_helper, helper, kernel
 from eigenlens.tracking.exposure import Exposure
+from eigenlens.tracking.latent import Readable, develop
 from eigenlens.tracking.levels import Picture, frozen
 from eigenlens.tracking.runs import ROW
 
@@ -53,9 +54,10 @@ def _looked_up(margin: float | Array, luma: Array) -> Array:
 
 @helper
 def _mark(
-    hits: Array, y: int, start: int, stop: int, picture: Picture, ground: Picture, margins: Margins, exposure: Exposure
+    hits: Array, y: int, start: int, stop: int, picture: Readable, ground: Picture, margins: Margins, exposure: Exposure
 ) -> None:
     """Set ``hits[start:stop]`` to 1 where row `y` shows an object."""
+    develop(picture, y, start, stop)
     out, seen, known = hits[start:stop], picture.luma[y, start:stop], ground.luma[y, start:stop]
     darker = margins.darker[min(y, len(margins.darker) - 1), start:stop]
     lighter = margins.lighter[min(y, len(margins.lighter) - 1), start:stop]
@@ -93,7 +95,7 @@ def _collect(hits: Array, y: int, start: int, stop: int, edges: Array, count: in
 
 
 @kernel
-def find_runs(picture: Picture, ground: Picture, margins: Margins, exposure: Exposure, stride: int) -> Array:
+def find_runs(picture: Readable, ground: Picture, margins: Margins, exposure: Exposure, stride: int) -> Array:
     """Return the runs of the pixels that differ from the ground.
 
     Only every `stride`-th row is read whole, and the rest just around what those rows hit. So a part fewer than

@@ -10,7 +10,7 @@ import numpy as np
 from eigenlens.frames import Array, Frame
 from eigenlens.tracking.calibration import Scene
 from eigenlens.tracking.compass import Bearing, Compass, steer
-from eigenlens.tracking.detector import Detection, detect_in, in_view
+from eigenlens.tracking.detector import Detection, detect_latent, in_view
 from eigenlens.tracking.follower import Follower
 from eigenlens.tracking.heading import LEAST_CONFIDENCE
 from eigenlens.tracking.levels import Picture
@@ -63,6 +63,8 @@ class Live:
     follower: Follower
     compass: Compass
     picker: Picker
+    planes: tuple[Array, Array, Array]
+    """Room for each frame's picture."""
     known: dict[int, Known] = field(default_factory=dict)
     last_places: dict[int, complex] = field(default_factory=dict)
     """With a count: where each id was last seen."""
@@ -75,11 +77,13 @@ class Live:
         segmenter = scene.segmenter
         if not segmenter.margins.colour and not scene.masker and not scene.steadier:
             scene = replace(scene, segmenter=replace(segmenter, ground=Picture.of(segmenter.ground.luma)))
-        return cls(scene, Follower(scene), Compass(clip, scene.settings.head), Picker(scene.settings))
+        luma, blue, red = map(np.array, scene.segmenter.ground)
+        compass = Compass(clip, scene.settings.head)
+        return cls(scene, Follower(scene), compass, Picker(scene.settings), (luma, blue, red))
 
     def step(self, frame: Frame) -> Array:
         """Return a `ROW` for each picked object in the next frame."""
-        detection = detect_in(self.scene, frame)
+        detection = detect_latent(self.scene, frame, self.planes)
         seen = self.follower.step(detection)
         self.known = {number: known for number, known in self.known.items() if frame.index - known.frame < _FORGOTTEN}
         rows = list(map(self._row, [detection] * len(seen), seen[_READ].tolist(), self.compass.looks(seen)))

@@ -10,6 +10,7 @@ from eigenlens.pca.plane import Record
 from eigenlens.tracking.bodies import ACROSS, ALONG, LOOKS, SIGHTING, cell_place
 from eigenlens.tracking.exposure import Exposure
 from eigenlens.tracking.foreground import Margins
+from eigenlens.tracking.latent import Readable, develop
 from eigenlens.tracking.levels import COLOUR_WEIGHT, Picture
 from eigenlens.tracking.runs import unpack
 
@@ -30,7 +31,7 @@ class Detected(NamedTuple):
 
 @kernel
 def measure_blobs(
-    blobs: Array, runs: Array, least: float, picture: Picture, ground: Picture, margins: Margins, exposure: Exposure
+    blobs: Array, runs: Array, least: float, picture: Readable, ground: Picture, margins: Margins, exposure: Exposure
 ) -> Detected:
     """Measure each blob that has at least this area, and leave out the others."""
     count = 0
@@ -80,7 +81,13 @@ def _pixel_of(seen: Record, row: int, column: int, cos: float, sin: float) -> tu
 
 @helper
 def _describe(
-    seen: Record, cover: Array, strength: Array, picture: Picture, ground: Picture, margins: Margins, exposure: Exposure
+    seen: Record,
+    cover: Array,
+    strength: Array,
+    picture: Readable,
+    ground: Picture,
+    margins: Margins,
+    exposure: Exposure,
 ) -> None:
     """Fill in a sighting's contrast, looks and lopsidedness. `strength` is a patch to work in."""
     height, width = ground.luma.shape
@@ -90,6 +97,7 @@ def _describe(
         for column in range(ACROSS):
             x, y = _pixel_of(seen, row, column, cos, sin)
             x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
+            develop(picture, y, x, x + 1)
             luma, blue, red = picture.luma[y, x] * exposure.scale + exposure.shift, 0.0, 0.0
             change = luma - ground.luma[y, x]
             margin = margins.lighter if change > 0 else margins.darker

@@ -11,6 +11,7 @@ from eigenlens.frames import Array, Frame
 from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.exposure import UNCHANGED, Exposure, measure_exposure, probes
 from eigenlens.tracking.foreground import Margins, find_runs
+from eigenlens.tracking.latent import Readable
 from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.runs import find_blobs, gather, intersect, octagon, runs_in, smooth
 
@@ -44,7 +45,7 @@ class Segmenter:
     """No object is thinner than this, or than the opening, so the rows between need not be searched."""
     arenas: Arenas | None = None
 
-    def __call__(self, picture: Picture, exposure: Exposure | None = None) -> Segmented:
+    def __call__(self, picture: Readable, exposure: Exposure | None = None) -> Segmented:
         """Segment a picture. Its exposure is measured unless given."""
         exposure = exposure or measure_exposure(picture, self._probes)
         stride = min(max(2 * self.opening + 1, self.thinnest), _LONGEST_STRIDE)
