@@ -57,8 +57,14 @@ def live_speed() -> None:
     size = (1920, 1080)
     grey = list(Scene(wandering(20, 24, size, length=60, pace=0.15), size))
     print("| Frames | Median | 99th percentile |\n|---|---|---|")
-    for name, clip in {"Grey": grey, "RGB": [cv2.merge([frame, frame, frame // 8 * 7]) for frame in grey]}.items():
-        tracker, frames = eigenlens.Tracker(clip), iter((clip + clip[::-1]) * 10)
+    rgb = [cv2.merge([frame, frame, frame // 8 * 7]) for frame in grey]
+    for name, clip, options in (
+        ("Grey", grey, {}),
+        ("RGB", rgb, {}),
+        ("BGR, as the view `frame[..., ::-1]`", [frame[..., ::-1] for frame in rgb], {}),
+        ("RGB, where colour is needed to find objects", rgb, {"colour_threshold": 12}),
+    ):
+        tracker, frames = eigenlens.Tracker(clip, **options), iter((clip + clip[::-1]) * 10)
         times = milliseconds(lambda: tracker.step(next(frames)), 20 * len(clip))  # noqa: B023
         print(f"| {name} | {np.median(times):.2f} ms | {np.quantile(times, 0.99):.2f} ms |")
 

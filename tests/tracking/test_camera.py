@@ -63,6 +63,19 @@ def test_objects_are_tracked_under_a_travelling_camera(pace, own_pace, texture):
     assert result.flips == 0  # also where the camera overtakes them
 
 
+@pytest.mark.parametrize(("swing", "most_lost"), [(14 + 6j, 0), (45, 4), (300, 8)])
+def test_a_swing_between_the_samples_makes_no_objects(swing, most_lost):
+    frames, swung = 120, range(26, 30)
+    actors = moved(wandering(2, frames, (140, 120), length=30), 90 + 60j)
+    places = 140 + 120j + swing * np.isin(np.arange(frames), swung)
+    video, truth = filmed(Scene(actors, (580, 240), texture=4), SIZE, places, texture=30)
+    tracks = eigenlens.track(video)
+    assert (tracks.settings.camera, tracks["id"].nunique()) == ("fixed", 2)
+    seen = tracks[~tracks["merged"] | ~tracks["frame"].isin(swung)]
+    assert len(seen) >= 2 * frames - most_lost
+    assert score(seen, truth, gate=3).idf1 > 0.98
+
+
 def test_settings_reproduce_a_run_under_any_camera():
     for video in (shaken(jitter(6))[0], panned(3, 4)[0]):
         tracks = eigenlens.track(video, stop=25)

@@ -9,6 +9,7 @@ from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.camera import Steadier, is_plain, watch_camera
 from eigenlens.tracking.census import Census
 from eigenlens.tracking.evidence import learn_ground
+from eigenlens.tracking.jolts import JoltGuard
 from eigenlens.tracking.levels import Levels
 from eigenlens.tracking.masks import GivenMasks
 from eigenlens.tracking.options import TrackOptions
@@ -39,6 +40,7 @@ class Scene:
     settings: TrackOptions
     masker: Masker | None = None
     steadier: Steadier | None = None
+    guard: JoltGuard | None = None
 
 
 def calibrate(source: FrameSource, options: TrackOptions, progress: Progress = silent) -> Scene:
@@ -75,7 +77,9 @@ def _against_ground(
         opening=segmenter.opening,
     )
     scene = _sized(trial.census, samples.levels, settings)
-    return replace(scene, steadier=steadier and replace(steadier, ground=segmenter.ground))
+    if steadier:
+        return replace(scene, steadier=replace(steadier, ground=segmenter.ground))
+    return replace(scene, guard=JoltGuard.of(trial.census) if options.camera == "fixed" else None)
 
 
 def _frame_by_frame(samples: Samples, options: TrackOptions, arenas: Arenas | None) -> Scene:

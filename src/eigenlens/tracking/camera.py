@@ -31,7 +31,10 @@ class Steadier:
 
     def __call__(self, picture: Picture) -> tuple[Picture, Pose]:
         """Return a steadied picture, and the pose that was undone."""
-        pose = self.view.pose_in(View.of(picture.luma))
+        return self.undo(picture, self.view.pose_in(View.of(picture.luma)))
+
+    def undo(self, picture: Picture, pose: Pose | None) -> tuple[Picture, Pose]:
+        """Do the same for a pose that is already found. One that is too slight to matter is left."""
         if pose is None or pose.reach(picture.luma.shape) < _TREMBLE / 4:
             return picture, Pose()
         (ground,) = equalised([self.ground], picture)

@@ -39,6 +39,8 @@ def detect_in(scene: Scene, frame: Frame, drift: Drift | Sweep | None = None) ->
     picture = scene.levels.picture_like(segmenter.ground, frame)
     picture, pose = scene.steadier(picture) if scene.steadier else (picture, Pose())
     parts = parts_of(scene.masker(frame, picture), segmenter.arenas) if scene.masker else segmenter(picture)
+    if scene.guard:
+        picture, parts, pose = scene.guard(picture, parts, segmenter)
     found = _measured(scene, frame, picture, parts)
     return Detection(frame.index, frame.time, found, drift.shift(picture.luma, found.sightings) if drift else 0j, pose)
 

@@ -14,7 +14,7 @@ from eigenlens.jit import helper
 from eigenlens.tracking.levels import Picture, frozen
 
 # OpenCV's weights, in units of 2**-15 and 2**-14, so that the planes equal those of a converted frame.
-_RED, _GREEN, _BLUE = map(np.int32, (9798, 19235, 3735))
+_RED, _GREEN, _BLUE = 9798, 19235, 3735
 _COARSE_RED, _COARSE_GREEN, _COARSE_BLUE = 4899, 9617, 1868
 _BLUER, _REDDER = 9241, 11682
 
@@ -62,7 +62,8 @@ def _convert(picture: Latent, y: int, start: int, stop: int) -> None:
     luma, row = picture.luma[y, start:stop], picture.rows[y, 3 * start : 3 * stop]
     first, last = (_BLUE, _RED) if picture.reversed else (_RED, _BLUE)
     for x in range(len(luma)):
-        luma[x] = (first * row[3 * x] + _GREEN * row[3 * x + 1] + last * row[3 * x + 2] + 2**14) >> 15
+        total = first * _at(row, 3 * x) + _GREEN * _at(row, 3 * x + 1) + last * _at(row, 3 * x + 2)
+        luma[x] = np.uint32(total + 2**14) >> 15
     if picture.blue.size:
         _convert_chroma(picture, y // 2, start // 2, (stop + 1) // 2)
 
@@ -80,7 +81,13 @@ def _convert_chroma(picture: Latent, y: int, start: int, stop: int) -> None:
 
 @helper
 def _mean(upper: Array, lower: Array, at: int) -> int:
-    return (np.int64(upper[at]) + upper[at + 3] + lower[at] + lower[at + 3] + 2) >> 2
+    return (_at(upper, at) + _at(upper, at + 3) + _at(lower, at) + _at(lower, at + 3) + 2) >> 2
+
+
+@helper
+def _at(row: Array, index: int) -> Any:
+    """Read a byte by an index that can't count from the end, so that the loop around vectorises."""
+    return np.int64(row[np.uint64(index)])
 
 
 @helper

@@ -74,7 +74,7 @@ class Live:
     @classmethod
     def of(cls, scene: Scene, clip: Refined) -> "Live":
         """Start afresh, with what a calibration clip showed. Colour that finds no object is not even read."""
-        segmenter = scene.segmenter
+        scene, segmenter = replace(scene, guard=None), scene.segmenter  # its second look would make a frame late
         if not segmenter.margins.colour and not scene.masker and not scene.steadier:
             scene = replace(scene, segmenter=replace(segmenter, ground=Picture.of(segmenter.ground.luma)))
         luma, blue, red = map(np.array, scene.segmenter.ground)

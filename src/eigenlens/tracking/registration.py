@@ -20,6 +20,7 @@ _UNREST, _CALMED = 0.3, 0.6  # byte levels by which a tile differs, and the shar
 _NOISE_UNREST = 0.3  # of the noise's deviation: twice what it adds to that
 _SHADING = 15  # reduced pixels; whatever is wider is no detail
 _CLIP, _LEAST_DETAIL = 4.0, 0.5  # byte levels
+_LANDMARK = 1.0  # the root mean square of a tile's detail that outweighs a frame's noise
 _STRIDE, _STEPS, _SETTLED = 3, 12, 0.01  # of the refinement: pixels between its points, its steps, and the least one
 _STIFFNESS = 0.003  # holds turn and zoom where the detail says little of them
 _TILES = 10  # along each side
@@ -82,6 +83,11 @@ class View:
             return Pose() if _widespread(still > _MATCH) else None
         origin = (self.step - 1) / 2 * (1 + 1j)
         return Pose(pose.turn, self.step * pose.shift + (1 - pose.turn) * origin)
+
+    @cached_property
+    def has_landmarks(self) -> bool:
+        """Whether there is so much detail that a view in which no pose is found must show something else."""
+        return min(self.detail.shape) >= _LEAST_SIDE and _widespread(_by_tile(self.detail**2) > _LANDMARK**2)
 
     def stays_in(self, other: "View") -> bool:
         """Return whether the ground is plainly in the same place in another view, or is too blank for it to matter."""
