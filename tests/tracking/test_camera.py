@@ -65,8 +65,8 @@ def test_objects_are_tracked_under_a_travelling_camera(pace, own_pace, texture):
 
 @pytest.mark.parametrize(("swing", "most_lost"), [(14 + 6j, 0), (45, 4), (300, 8)])
 def test_a_swing_between_the_samples_makes_no_objects(swing, most_lost):
-    frames, swung = 120, range(26, 30)
-    actors = moved(wandering(2, frames, (140, 120), length=30), 90 + 60j)
+    frames, swung = 120, range(46, 50)
+    actors = moved(wandering(2, frames, (140, 120), length=30), 70 + 60j)
     places = 140 + 120j + swing * np.isin(np.arange(frames), swung)
     video, truth = filmed(Scene(actors, (580, 240), texture=4), SIZE, places, texture=30)
     tracks = eigenlens.track(video)

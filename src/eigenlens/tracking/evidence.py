@@ -21,6 +21,7 @@ from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.exposure import equalised
 from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.ground import Envelope, nearby_range, without_ghosts
+from eigenlens.tracking.jolts import JOLT, without_jolted
 from eigenlens.tracking.levels import Levels, Picture
 from eigenlens.tracking.options import OrientOptions
 from eigenlens.tracking.recipes import RECIPES, Trial, Trials
@@ -28,7 +29,6 @@ from eigenlens.tracking.samples import Samples, active_frames, some_of, take_sam
 
 _FEW_SAMPLES = 5  # with objects in them; below this the whole video is searched for more
 _CLEAR = 5  # times the noise; it is also searched if all that the samples show is fainter
-_JOLT = 4  # pixels by which a camera may be knocked
 _DIRT = 20  # pixels
 _INTRUSION = 20  # times the usual area in view: a hand or a lid
 _OTHER_SCENE = 25  # byte levels by which most of a background would differ from the pictures
@@ -44,19 +44,21 @@ def learn_ground(
         return steadier(picture)[0] if steadier else picture
 
     pictures = equalised(list(map(steadied, samples.pictures)))
+    pictures = without_jolted(pictures, pictures)
     given = _given_ground(options, samples, pictures[len(pictures) // 2], steadied)
     if arenas:  # nothing stirs outside them
         still = given or Envelope(pictures).median
         pictures = [arenas.over(picture, still) for picture in pictures]
     evidence = _Evidence(pictures, options, given, arenas)
     shown, clarity = evidence.with_objects(pictures)
-    if (len(shown) < _FEW_SAMPLES or clarity < _CLEAR) and source.count != len(pictures):
+    if (len(shown) < _FEW_SAMPLES or clarity < _CLEAR) and source.count != len(samples.pictures):
         level = max(0.4 * clarity if clarity > _CLEAR else 1.3 * clarity, 2)  # below what is real, above what is not
         frames = reported(source, progress, "looking for objects", source.count)
         all_pictures = (steadied(levels.picture_like(evidence.median, frame)) for frame in frames)
         if active := equalised(active_frames(all_pictures, evidence.beyond_doubt(pictures, level)), evidence.median):
             active = [arenas.over(picture, evidence.median) for picture in active] if arenas else active
-            shown, _ = evidence.with_objects(shown + active)
+            if shown := shown + without_jolted(active, pictures):
+                shown, _ = evidence.with_objects(shown)
     return evidence.best_trial(shown, levels)
 
 
@@ -92,7 +94,7 @@ class _Evidence:
         self.median = given or self.envelope.median
         self.noise = Noise.of(samples, self.median, arenas)
         self.shake = self.envelope.shake(self.median)
-        self._nearby = nearby_range(self.median, _JOLT)
+        self._nearby = nearby_range(self.median, JOLT)
 
     def beyond_doubt(self, pictures: list[Picture], times: float) -> Census:
         """Find what is this many times the noise away from anything that the ground has close by."""
@@ -165,5 +167,5 @@ def _intrusions(census: Census, plain: Array, masses: Array) -> Array:
     if not 0 < huge.mean() < 0.15:
         return np.zeros_like(huge)
     where = np.column_stack([census.blobs["x"], census.blobs["y"]])[roaming]
-    roaming[roaming] = KDTree(where).query_ball_point(where, _JOLT, return_length=True) < 0.3 * len(masses)
+    roaming[roaming] = KDTree(where).query_ball_point(where, JOLT, return_length=True) < 0.3 * len(masses)
     return huge & (np.mean(census.by_sample(roaming) > 0) > 0.6)

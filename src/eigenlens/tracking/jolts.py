@@ -15,6 +15,29 @@ _SURGE, _BUSY = 2.0, 0.8  # a frame is suspect with this many times the foregrou
 _LEAST_SURGE = 0.001  # of the picture
 _EXPLAINED = 0.6  # the most of a surge that is left once the right pose is undone
 _SWAMPED = 0.1  # of the picture
+_UPSET, _WIDELY = 15, 0.03  # byte levels, and the share of a sample that must differ by that much to be suspect
+_GLANCE = 60  # rows that are compared
+
+JOLT = 4
+"""The pixels by which a camera may be knocked and still be taken for fixed."""
+
+
+def without_jolted(pictures: list[Picture], usual: list[Picture]) -> list[Picture]:
+    """Leave out the pictures in which the camera points elsewhere than in most of the `usual`, all equally exposed."""
+    step = len(usual[0].luma) // _GLANCE + 1
+    known, seen = (np.array([one.luma[::step, ::step] for one in some], np.int16) for some in (usual, pictures))
+    ground = np.median(known, axis=0)
+    calm, upset = ((np.abs(lumas - ground) > _UPSET).mean(axis=(1, 2)) for lumas in (known, seen))
+    suspects = upset > _SURGE * np.median(calm) + _WIDELY
+    if not suspects.any():
+        return pictures
+    view = View.of(usual[calm.argmin()].luma)
+
+    def jolted(picture: Picture) -> bool:
+        pose = view.motion_to(View.of(picture.luma))
+        return view.has_landmarks if pose is None else pose.reach(picture.luma.shape) > JOLT
+
+    return [picture for picture, suspect in zip(pictures, suspects, strict=True) if not (suspect and jolted(picture))]
 
 
 @dataclass(frozen=True)
