@@ -95,6 +95,17 @@ def test_a_cluttered_pan_is_refused_with_the_option_named():
         eigenlens.track(video, segment="background")
 
 
+def test_the_joints_of_a_plain_floor_are_not_tracked_under_a_zoom():
+    world = (170 + gravel((320, 240), strength=1)).astype(np.uint8)
+    world[:, np.arange(320) % 60 < 3] = 60
+    video = []
+    for number in range(40):
+        frame = cv2.ellipse(world.copy(), ((100 + 3 * number, 120), (28, 12), 0), 20, cv2.FILLED)
+        video.append(cv2.warpAffine(frame, cv2.getRotationMatrix2D((160, 120), 0, 1 + number / 160), (320, 240)))
+    with pytest.raises(eigenlens.InputError, match=r"the camera moves.*--segment"):
+        eigenlens.track(video)
+
+
 def test_objects_in_step_on_a_bare_ground_are_not_taken_to_rest():
     actors = [driven(complex(x, y), 0, [2] * 40, length=20) for x in (20, 90, 160) for y in (30, 90, 150)]
     scene = Scene(actors, (280, 180), texture=0)

@@ -7,7 +7,7 @@ from eigenlens.frames import Array, FrameSource
 from eigenlens.progress import Progress, silent
 from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.camera import Steadier, is_plain, watch_camera
-from eigenlens.tracking.census import Census
+from eigenlens.tracking.census import Census, at_border
 from eigenlens.tracking.evidence import learn_ground
 from eigenlens.tracking.jolts import JoltGuard
 from eigenlens.tracking.levels import Levels
@@ -24,6 +24,7 @@ _MASKED_SAMPLES = 10  # a user's function may be a slow network
 _LEAST_GIVEN_AREA = 3  # pixels
 _CLUTTER = 0.6  # the `Census.unevenness` beyond which blobs are scenery rather than objects of one kind
 _MOST_COVER = 0.3  # of the picture
+_MOST_LINES = 0.15  # of the foreground
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ def _against_ground(
     segmenter = trial.census.segmenter
     if options.wanted.hues and not options.needs_ground and only_in_parts(trial.census, options.wanted.hues):
         return _frame_by_frame(samples, replace(options, segment="kmeans"), arenas)
+    if options.camera == "moving" and not options.needs_ground and _shows_lines(trial.census):
+        _ask_for_a_choice(samples, options)
+        return _frame_by_frame(samples, options, arenas)
     settings = replace(
         options,
         polarity=trial.contrast.polarity,
@@ -92,20 +96,26 @@ def _frame_by_frame(samples: Samples, options: TrackOptions, arenas: Arenas | No
         masker, options = fit_parts(samples.pictures, samples.levels, options, arenas)
     masks = list(map(masker, frames, pictures))
     census = census_of(pictures, masks, arenas)
-    if (
-        options.segment is None
-        and options.camera == "moving"
-        and not options.pick
-        and census
-        and not _are_alike(census)
-    ):
+    if options.camera == "moving" and census and not _are_alike(census):
+        _ask_for_a_choice(samples, options)
+    if any(mask.dtype != bool for mask in masks):  # a label is one object, however large
+        options = replace(options, max_area=options.max_area or float(max(masks[0].size, options.min_area or 1)))
+    return replace(_sized(census, samples.levels, options), masker=masker)
+
+
+def _ask_for_a_choice(samples: Samples, options: TrackOptions) -> None:
+    if options.segment is None and not options.pick:
         raise InputError(
             f"{samples.source.name}: the camera moves, and objects don't stand out plainly in single frames; "
             "choose a --segment (auto, kmeans, otsu, canny or blobs), or say what to --pick"
         )
-    if any(mask.dtype != bool for mask in masks):  # a label is one object, however large
-        options = replace(options, max_area=options.max_area or float(max(masks[0].size, options.min_area or 1)))
-    return replace(_sized(census, samples.levels, options), masker=masker)
+
+
+def _shows_lines(census: Census) -> bool:
+    """Return whether thin things run across the picture, as the joints of a floor do that is otherwise plain."""
+    shape = census.segmenter.ground.luma.shape
+    lines = at_border(census.blobs, shape) & ~census.solid & (census.blobs["length"] > min(shape) / 2)
+    return bool(census.areas[lines].sum() > _MOST_LINES * census.areas.sum())
 
 
 def _are_alike(census: Census) -> bool:
