@@ -50,7 +50,7 @@ def develop(picture: Readable, y: int, start: int, stop: int) -> None:
         _convert(picture, y, start, stop)
 
 
-@overload(develop, jit_options={"_nrt": False}, strict=False)
+@overload(develop, jit_options={"_nrt": False}, strict=False)  # type: ignore[untyped-decorator]
 def _develop_in_kernels(picture: Any, y: Any, start: Any, stop: Any) -> Callable[..., None]:
     if picture.instance_class is Latent:
         return lambda picture, y, start, stop: _convert(picture, y, start, stop)
