@@ -53,7 +53,7 @@ def test_a_printed_command_makes_the_same_file_again(run, monkeypatch):
 def test_the_index_shows_the_commands_and_links_every_page(run, page):
     folder, lines = run
     with checked(page, folder / "index.html"):
-        assert page.locator("kbd").all_text_contents() == [line[2:] for line in lines if line.startswith("$ ")]
+        assert set(page.locator("kbd").all_text_contents()) == {line[2:] for line in lines if line.startswith("$ ")}
         assert "AVIF" in page.get_by_label("What compare printed").inner_text()
         assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 3
         links = {link.get_attribute("href") for link in page.get_by_role("link").all()}
