@@ -13,7 +13,7 @@ from eigenlens.archive.coding.lossy import Group, Pictures, Recipe
 from eigenlens.archive.coding.network import Network, random_weights
 from eigenlens.archive.coding.steps import notch_of
 from eigenlens.archive.coding.stream import Stream
-from eigenlens.pca.chunks import serial_blas
+from eigenlens.pca.passes import serial_blas
 from training.sets import Maker
 
 # For each kind of set: its share, the counts of eigen-images to draw from, and the chance of using neighbours.

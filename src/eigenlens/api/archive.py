@@ -17,8 +17,8 @@ from eigenlens.archive.unpacking import ImageReader, damage_text
 from eigenlens.archive.verification import Verification, check
 from eigenlens.errors import InputError, OptionError
 from eigenlens.frames import Array
-from eigenlens.media.output import AnyPath, output_path
-from eigenlens.media.paths import input_path
+from eigenlens.media.output import output_path
+from eigenlens.media.paths import AnyPath, input_path
 from eigenlens.progress import Progress, silent
 
 

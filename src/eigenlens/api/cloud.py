@@ -7,8 +7,8 @@ from typing import Any
 
 from eigenlens.errors import OptionError
 from eigenlens.media.encode import VIDEO_SUFFIXES
-from eigenlens.media.output import AnyPath, check_outputs, write_page
-from eigenlens.media.paths import readable
+from eigenlens.media.output import check_outputs, write_page
+from eigenlens.media.paths import AnyPath, readable
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, silent

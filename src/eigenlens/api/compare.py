@@ -14,7 +14,8 @@ from eigenlens.errors import check_choice
 from eigenlens.media.imagesets import Images, ImageSet, described, open_images
 from eigenlens.media.members import input_files
 from eigenlens.media.options import LayerOptions
-from eigenlens.media.output import AnyPath, check_outputs, write_page, written_whole
+from eigenlens.media.output import check_outputs, write_page, written_whole
+from eigenlens.media.paths import AnyPath
 from eigenlens.progress import Progress, silent
 
 _SUFFIXES = (".html", ".csv", ".png", ".svg")

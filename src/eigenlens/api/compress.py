@@ -11,7 +11,8 @@ from eigenlens.archive.originals.finding import find_sources
 from eigenlens.archive.packing import pack
 from eigenlens.archive.summary import Compression, Quality, terms_of
 from eigenlens.jit import announcing_compilation
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import check_output, written_whole
+from eigenlens.media.paths import AnyPath
 from eigenlens.progress import Progress, silent
 from eigenlens.workers import Cluster, open_workers
 

@@ -17,7 +17,8 @@ from eigenlens.errors import EigenlensError, warn
 from eigenlens.frames import Array
 from eigenlens.media.encode import write_video
 from eigenlens.media.folders import check_folder, write_images
-from eigenlens.media.output import AnyPath, check_output, make_folder, write_page
+from eigenlens.media.output import check_output, make_folder, write_page
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.sources import open_frames
 from eigenlens.progress import Progress, notify, silent
 from eigenlens.report import car_park, island

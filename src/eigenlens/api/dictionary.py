@@ -16,9 +16,10 @@ from eigenlens.errors import InputError, OutputError
 from eigenlens.frames import Array
 from eigenlens.media.folders import check_folder, write_images
 from eigenlens.media.imagesets import Images, ImageSet, described, open_images
-from eigenlens.media.members import input_files, paths_in
+from eigenlens.media.members import input_files
 from eigenlens.media.options import StretchOptions
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import check_output, written_whole
+from eigenlens.media.paths import AnyPath, paths_in
 from eigenlens.media.shards import shared_images
 from eigenlens.media.spreadsheet import write_rows
 from eigenlens.pca.principal import channels_of, most_components

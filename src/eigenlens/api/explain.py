@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from eigenlens.media.output import AnyPath, check_output, write_page
+from eigenlens.media.output import check_output, write_page
+from eigenlens.media.paths import AnyPath
 from eigenlens.report.explain_page import explain_page
 
 

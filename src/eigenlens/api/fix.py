@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlens.errors import InputError, OptionError, flag
-from eigenlens.media.output import AnyPath
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.saved_tables import read_table, typed
 from eigenlens.media.stretch import Stretch
 from eigenlens.tracking.corrections import Action, Named, corrections_of

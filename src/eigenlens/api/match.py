@@ -15,11 +15,12 @@ from eigenlens.errors import OptionError, flag
 from eigenlens.frames import Array, FrameSource
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
-from eigenlens.media.output import AnyPath, check_output, write_page
+from eigenlens.media.output import check_output, write_page
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.media.tables import TABLE_SUFFIXES, write_table
-from eigenlens.pca.chunks import serial_blas
+from eigenlens.pca.passes import serial_blas
 from eigenlens.pca.quality import psnr
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.sensing.match_keys import matches_in_measurements

@@ -3,7 +3,8 @@
 from typing import Any
 
 from eigenlens.media.arrays import write_arrays
-from eigenlens.media.output import AnyPath, check_output
+from eigenlens.media.output import check_output
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.sensing.measurements import Measurements

@@ -12,7 +12,8 @@ from eigenlens.frames import Array, Frame
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.folders import check_folder, write_images
 from eigenlens.media.members import Member, array_members, file_members, input_files
-from eigenlens.media.output import AnyPath, check_output, written_whole
+from eigenlens.media.output import check_output, written_whole
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.pictures import ArrayFrame, as_picture
 from eigenlens.media.sequences import FramesInMemory
 from eigenlens.media.stretch import Stretch

@@ -10,7 +10,8 @@ import pandas as pd
 from eigenlens.frames import Array
 from eigenlens.jit import announcing_compilation
 from eigenlens.media.movies import MOVIE_SUFFIXES, write_movie
-from eigenlens.media.output import AnyPath, check_output, write_page
+from eigenlens.media.output import check_output, write_page
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.media.stretch import Stretch
 from eigenlens.progress import Progress, notify, reported, silent

@@ -9,7 +9,7 @@ from typing import Any, overload
 from eigenlens.api.track_batch import Batch, Outcome
 from eigenlens.api.track_job import Job
 from eigenlens.errors import OptionError, flag, warn
-from eigenlens.media.output import AnyPath
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.sources import Video
 from eigenlens.progress import Progress, silent
 from eigenlens.tracking.exports import LAYOUTS

@@ -106,7 +106,9 @@ def info(
         _say("", ", ".join(forms[:4]) + f" and {len(forms) - 4:,} other sizes" * (len(forms) > 4))
         _say_size(found.size, found.source_size)
         _say("promise", found.promise)
-        _say("error", _error_text(found))
+        from eigenlens.archive.summary import error_text
+
+        _say("error", error_text(found))
         _say("groups", ", ".join(f"{count:,} with the predictor {name}" for name, count in found.predictors.items()))
         _say_each("bytes", [f"{size:>13,} {size / found.size:>6.1%}  {part}" for part, size in found.parts.items()])
 
@@ -184,14 +186,9 @@ def _say_size(size: int, source_size: int) -> None:
         _say("", "the archive is larger than its sources")
 
 
-def _error_text(found: Any) -> str:
-    if not found.max_error:
-        return "none: every sample is exact"
-    level = f"{found.psnr:.2f} dB at a peak of {found.peak:g}"
-    return f"{found.rms_error:.3g} grey levels RMS and {found.max_error:,} at most; {level}"
-
-
 def _say_quality(quality: "Quality") -> None:
-    _say("error", _error_text(quality))
+    from eigenlens.archive.summary import error_text
+
+    _say("error", error_text(quality))
     if quality.max_error:
         _say("worst", f"{quality.worst_image}, at {quality.worst_psnr:.2f} dB")

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from eigenlens.errors import InputError
 from eigenlens.frames import Array, FrameSource
-from eigenlens.media.paths import input_path, is_image, readable
-from eigenlens.media.paths import paths_in as paths_in
+from eigenlens.media.paths import input_path, is_image, paths_in, readable
 from eigenlens.media.pictures import as_array, as_picture
 from eigenlens.media.sequences import PictureSequence
 from eigenlens.media.sources import open_frames

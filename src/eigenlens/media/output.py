@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenlens.errors import OutputError, check_choice
-from eigenlens.media.paths import AnyPath as AnyPath
-from eigenlens.media.paths import is_image, paths_in
+from eigenlens.media.paths import AnyPath, is_image, paths_in
 
 _found_free: set[Path] = set()
 """The outputs that passed their check only because nothing was there, and that are still to be written."""

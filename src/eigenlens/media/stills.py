@@ -16,12 +16,8 @@ from eigenlens.frames import Array
 from eigenlens.media.hdr import HDR_TRANSFERS, standard_range
 from eigenlens.media.layers import UnclearError, check_flat
 from eigenlens.media.options import LayerOptions
-from eigenlens.media.paths import IMAGE_SUFFIXES as IMAGE_SUFFIXES
-from eigenlens.media.paths import TIFF_SUFFIXES as TIFF_SUFFIXES
-from eigenlens.media.paths import is_image
-from eigenlens.media.pictures import MAX_PIXELS, as_picture, check_size
-from eigenlens.media.pictures import reading_image as reading_image
-from eigenlens.media.pictures import upright as upright
+from eigenlens.media.paths import IMAGE_SUFFIXES, is_image
+from eigenlens.media.pictures import MAX_PIXELS, as_picture, check_size, reading_image, upright
 from eigenlens.media.tiffs import open_tiff
 
 # Pillow picks a decoder by content, and some of its others start programs, such as Ghostscript.

@@ -11,11 +11,9 @@ from numpy.typing import DTypeLike
 from eigenlens.errors import InputError
 from eigenlens.frames import Array
 from eigenlens.pca.devices import cast, difference, is_foreign, namespace, reshaped, size, squares, zeros
-from eigenlens.pca.passes import Pass, Piece, Stack, serial_blas
+from eigenlens.pca.passes import Pass, Piece, Stack
 from eigenlens.progress import Progress, silent
 from eigenlens.workers import LOCAL, Workers
-
-__all__ = ["Centred", "Head", "Piece", "Stack", "serial_blas"]
 
 
 @dataclass(frozen=True)

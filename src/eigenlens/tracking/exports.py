@@ -9,7 +9,8 @@ import pandas as pd
 
 from eigenlens.errors import InputError, OutputError, check_choice
 from eigenlens.frames import Array
-from eigenlens.media.output import AnyPath, check_output
+from eigenlens.media.output import check_output
+from eigenlens.media.paths import AnyPath
 from eigenlens.media.spreadsheet import text_file
 from eigenlens.media.tables import TABLE_SUFFIXES, check_table, lines_of, write_lines, write_table
 from eigenlens.tracking.formats import FORMAT_SUFFIXES, Format
