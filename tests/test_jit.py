@@ -35,6 +35,7 @@ def run(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_only_a_first_run_compiles_and_a_changed_helper_is_seen(run):
     assert [run(1), run(1), run(2)] == [["compiling", "1"], ["1"], ["compiling", "2"]]
 

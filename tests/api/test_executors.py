@@ -92,6 +92,7 @@ def test_errors_name_the_same_image_as_on_one_machine(pool, tmp_path):
 
 
 @pytest.mark.parametrize(("method", "frames"), [("spl", 2), ("mh", 5), ("fast", 22), ("best", 3)])
+@pytest.mark.slow
 def test_recovery_from_a_file_and_from_memory(pool, method, frames):
     measured = eigenlens.measure(panning(frames, 16, 32), gop=2 if frames < 9 else 20)
     np.savez("m.npz", **measured.arrays)

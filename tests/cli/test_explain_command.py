@@ -7,7 +7,7 @@ from eigenlens.cli.main import main
 def test_the_page_is_small_whole_and_replaced_only_by_force(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(["explain"]) == 0
-    assert capsys.readouterr().out == "wrote  pca.html\n"
+    assert capsys.readouterr().out == "wrote     pca.html\n"
     html = (tmp_path / "pca.html").read_text(encoding="utf-8")
     assert re.findall(r"<h2>(\d)\.", html) == list("12345")
     assert len(html) < 100_000

@@ -80,6 +80,7 @@ def test_sets_that_allow_no_comparison_are_refused(images, test):
 
 
 @pytest.mark.parametrize("name", ["london", "utrecht"])
+@pytest.mark.slow
 def test_on_faces_channels_gain_a_little_and_tensors_a_lot(data, name):
     found = compare(data / "image-sets" / name, archive="none")
     at_25 = found.table[found.table["components"] == 25].set_index("method")

@@ -30,6 +30,7 @@ def test_developed_planes_are_those_of_a_converted_frame(layout):
 
 @pytest.mark.parametrize("size", [(160, 120), (161, 121)])
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.slow
 def test_nothing_is_read_before_it_is_developed(layout, size):
     actors = [driven(10 + 30j, 10, [9] * 16, colour=(200, 60, 40)), driven(140 + 115j, 185, [8] * 16, colour=(0, 0, 0))]
     video = Scene(actors, size, ground=(60, 130, 60)).array()

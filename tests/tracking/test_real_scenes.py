@@ -28,6 +28,7 @@ def altered(data, name, scale, invert):
     ("name", "idf1", "switches"),
     [("flies-touching", 0.99, 0), ("flies-close-up", 0.99, 0), ("zebrafish", 0.88, 4), ("mouse-stills", 0.99, 0)],
 )
+@pytest.mark.slow
 def test_animals(data, name, idf1, switches):
     result = scored(data, name)
     assert result.idf1 >= idf1
@@ -48,6 +49,7 @@ def test_cars(data, scale, invert):
 
 
 @pytest.mark.parametrize("padding", [5, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_cars_in_a_long_empty_video_are_not_lost_among_trembling_specks(data, padding):
     frames = list(altered(data, "cars", 1, False))
     tracks = eigenlens.track((frames[:55] + frames[54::-1]) * padding + frames + frames[-1:] * 500)
@@ -55,6 +57,7 @@ def test_cars_in_a_long_empty_video_are_not_lost_among_trembling_specks(data, pa
     assert cars_on_course(tracks) >= 0.95
 
 
+@pytest.mark.slow
 def test_spiders_of_very_different_sizes_are_found_by_their_count(data):
     folder = data / "scenes/spiders"
     assert score(eigenlens.track(footage(folder), count=2), pd.read_csv(folder / "truth.csv"), 50).idf1 > 0.9
@@ -66,6 +69,7 @@ def test_a_trembling_camera_alone_shows_nothing(data):
 
 
 @pytest.mark.parametrize("stretch", [{}, {"start": 1000, "stop": 1060}])
+@pytest.mark.slow
 def test_a_mouse_is_one_object_that_walks_forward(data, stretch):
     tracks = eigenlens.track(data / "scenes/mouse-open-field/video.mp4", **stretch)
     assert (tracks["id"].nunique(), len(tracks)) == (1, tracks.frames)

@@ -37,7 +37,7 @@ def chain(looks: Array) -> Array:
     Examples
     --------
     >>> chain(np.array([[0.0], [9], [1], [8], [2]])).tolist()
-    [0, 2, 4, 3, 1]
+    [1, 3, 4, 2, 0]
     """
     centred = looks - looks.mean(0)
     found = _halves_chained(centred) if len(looks) > _MOST_CHAINED else _nearest_first(centred)

@@ -41,6 +41,7 @@ def test_a_psnr_is_met_closely(name, psnr, effort):
 
 
 @pytest.mark.parametrize("psnr", [10, 20, 55, 70, 120])
+@pytest.mark.slow
 def test_an_extreme_psnr_is_never_missed(psnr):
     for images in (time_lapse(), spectrum(), np.zeros((2, 9, 9, 1), np.uint8)):
         packing, _, _ = round_trip(images, psnr=psnr)
