@@ -104,7 +104,8 @@ def recover(cluster, progress):
 def track(cluster, progress):
     videos = [f"{seed}.mp4" for seed in range(5)]
     for seed, video in enumerate(videos):
-        Scene(wandering(2, 30, seed=seed)).write(video)
+        if not Path(video).exists():  # x264 doesn't give the same pixels twice
+            Scene(wandering(2, 30, seed=seed)).write(video)
     outcomes = eigenlens.track(videos, output="tables", force=True, cluster=cluster, progress=progress)
     return [pd.read_csv(outcome.outputs["output"]).to_numpy(float) for outcome in outcomes]
 

@@ -48,7 +48,7 @@ def test_cars(data, scale, invert):
     assert cars_on_course(tracks) >= 0.95
 
 
-@pytest.mark.parametrize("padding", [5, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("padding", [5, 30])
 @pytest.mark.slow
 def test_cars_in_a_long_empty_video_are_not_lost_among_trembling_specks(data, padding):
     frames = list(altered(data, "cars", 1, False))
