@@ -45,9 +45,9 @@ class Case(NamedTuple):
 
 
 INPUTS = {
-    "video": Input(".mp4", 900, (1920, 1080), objects=20, length=60),
+    "video": Input(".mp4", 1000, (1920, 1080), objects=20, length=60),
     "colour": Input(".mp4", 300, (1280, 720), "colour"),
-    "uhd": Input(".mp4", 100, (3840, 2160), objects=20, length=120),
+    "uhd": Input(".mp4", 50, (3840, 2160), objects=20, length=120),
     "crowd": Input(".mp4", 100, (1920, 1080), objects=500, length=24),
     "clip": Input(".mp4", 100, (640, 480)),
     "deep": Input(".tif", 60, (512, 512), "16-bit"),

@@ -13,7 +13,9 @@ from benchmarks.cases import INPUTS, SMALL, Input
 from eigenlens.frames import Array
 from tests.scenes import Actor, Scene
 
-_LAP = 100  # frames after which every object is back, so that a long video can repeat one encoded lap
+_LAP = 100  # frames after which every object is back
+_REEL = 10 * _LAP  # frames; a longer video repeats the packets of so many
+_ENCODING = {"crf": "23", "preset": "veryfast", "g": "130"}  # key frames fall on ever other places in the lap
 _PACE = 0.07  # of an object's length, in each frame
 _PAN = 24  # pixels to each side
 
@@ -59,17 +61,17 @@ def pictures(given: Input, count: int) -> Iterator[Array]:
 
 
 def write_video(given: Input, count: int, path: Path) -> None:
-    """Encode one lap as H.264, and repeat its packets."""
-    lap = scene(given, min(count, _LAP)).write(path.with_suffix(".lap.mp4"), {"crf": "23", "preset": "veryfast"})
+    """Encode one reel as H.264, and repeat its packets."""
+    reel = scene(given, min(count, _REEL)).write(path.with_suffix(".reel.mp4"), _ENCODING)
     with av.open(path, "w") as file:
-        for turn in range(max(count // _LAP, 1)):
-            with av.open(lap) as source:
+        for turn in range(max(count // _REEL, 1)):
+            with av.open(reel) as source:
                 stream = file.streams.video[0] if turn else file.add_stream_from_template(source.streams.video[0])
                 offset = turn * source.streams.video[0].duration
                 for packet in filter(lambda packet: packet.size, source.demux()):
                     packet.pts, packet.dts, packet.stream = packet.pts + offset, packet.dts + offset, stream
                     file.mux(packet)
-    lap.unlink()
+    reel.unlink()
 
 
 def made(name: str, size: str, folder: Path) -> Path:
