@@ -14,7 +14,7 @@ from eigenlens.pca.eigen import eigenpairs
 MOST_IMAGES = 64
 
 _WEIGHT_BITS = 20
-_CHUNK = 1 << 20  # numbers that are held as floats at once
+_CHUNK = 1 << 17  # numbers that are held as floats at once: few enough to stay in a cache
 _MOST_PRODUCTS = 1 << 31  # spent on the Gram matrix; past that, it is taken from a part of the coefficients
 _MOST_ROBUST = 4  # so few images are a background, and worth freeing from what passes in front of it
 _REACH = 0.5  # in steps; what one picture alone shows is coded with it anyway, so larger residuals pull no harder
@@ -39,6 +39,7 @@ def principal_mixes(pictures: Array) -> Array:
 def mixed(pictures: Array, mixes: Array, step: int, thorough: bool) -> Array:
     """Return the eigen-images, scaled to be no larger than the pictures."""
     images, reach = np.empty((mixes.shape[1], pictures.shape[1]), np.int32), _REACH * step / (1 << STEP_BITS)
+    mixes = np.ascontiguousarray(mixes)  # each other layout would be compiled anew
     for chunk in _chunks(pictures):
         part = pictures[:, chunk].astype(np.float32)
         found = mixes.T @ part
