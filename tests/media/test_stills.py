@@ -182,5 +182,5 @@ def test_a_declared_size_past_the_limit_is_refused_before_decoding(tmp_path, sid
 def test_a_header_that_claims_more_than_any_memory_is_damage(tmp_path):
     Image.new("RGB", (8, 8)).save(path := tmp_path / "a.jp2")
     path.write_bytes(path.read_bytes().replace(b"\0\0\0\x2djp2h", b"\0\0\0\1jp2h" + (2**60).to_bytes(8)))
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match=r"damaged|Truncated"):  # which depends on Pillow's version
         read_image(path)

@@ -1,7 +1,7 @@
 """Frames from a video decoder, turned and stretched as a player would show them."""
 
 from dataclasses import dataclass
-from fractions import Fraction
+from typing import SupportsFloat
 
 import av
 import cv2
@@ -34,7 +34,7 @@ class Display:
     orientation: int = 1
 
     @classmethod
-    def of(cls, picture: av.VideoFrame, pixel_aspect: Fraction | None) -> "Display":
+    def of(cls, picture: av.VideoFrame, pixel_aspect: SupportsFloat | None) -> "Display":
         """Read it off a stream's first picture."""
         matrix = picture.side_data.get("DISPLAYMATRIX")
         turn = np.array([1, 0, 0, 1]) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]
