@@ -17,7 +17,7 @@ from eigenlens.archive.packing import pack
 from eigenlens.archive.quality import psnrs
 from eigenlens.frames import Array, as_bytes
 from eigenlens.jit import announcing_compilation
-from eigenlens.pca.passes import Stack
+from eigenlens.pca.passes import Stack, serial_blas
 from eigenlens.pca.quality import psnr
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.threads import thread_map
@@ -63,13 +63,16 @@ def _middle(length: int, most: int) -> slice:
 
 def byte_curves(images: Array, peak: float, effort: Effort, progress: Progress) -> dict[str, list[Point]]:
     """Code the images in every way, at several qualities."""
-    ours = reported(_TARGETS, progress, "archiving", len(_TARGETS))
-    with announcing_compilation(progress):
-        curves = {OURS: [archive_point(images, target, effort, peak) for target in ours]}
-    tasks = [(name, quality) for name, (_, qualities) in RIVALS.items() if _is_built_in(name) for quality in qualities]
-    theirs = thread_map(lambda task: rival_point(images, *task, peak), tasks)
-    for point in reported(theirs, progress, "coding as files", len(tasks)):
-        curves.setdefault(point.codec, []).append(point)
+    tasks = [(OURS, target) for target in _TARGETS]
+    tasks += [(name, quality) for name, (_, qualities) in RIVALS.items() if _is_built_in(name) for quality in qualities]
+
+    def coded(task: tuple[str, int]) -> Point:
+        return archive_point(images, task[1], effort, peak) if task[0] == OURS else rival_point(images, *task, peak)
+
+    curves: dict[str, list[Point]] = {}
+    with announcing_compilation(progress), serial_blas():  # or threads would restore each other's limits
+        for point in reported(thread_map(coded, tasks), progress, "coding", len(tasks)):
+            curves.setdefault(point.codec, []).append(point)
     return curves
 
 

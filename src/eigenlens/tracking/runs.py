@@ -175,6 +175,14 @@ def runs_in(image: Array) -> tuple[Array, Array]:
 def painted(blobs: Array, runs: Array, shape: tuple[int, ...]) -> Array:
     """Return an image in which these blobs' pixels are numbered from 1."""
     image, own = np.zeros(shape[:2], np.int32), runs[ranges(blobs["first"], blobs["last"])]
-    numbers = np.repeat(np.arange(1, len(blobs) + 1), blobs["last"] - blobs["first"])
-    image[pixels_of(own)] = np.repeat(numbers, own[:, 1] - own[:, 0])
+    return paint(image, own, np.repeat(np.arange(1, len(blobs) + 1), blobs["last"] - blobs["first"]))
+
+
+@kernel
+def paint(image: Array, runs: Array, values: Array) -> Array:
+    """Set each run's pixels to its value, and return the image."""
+    for run in range(len(runs)):
+        start, stop = runs[run, 0], runs[run, 1]
+        left = start & (ROW - 1)
+        image[start >> ROW_BITS, left : left + stop - start] = values[run]
     return image

@@ -12,7 +12,7 @@ from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.census import Census, at_border, weighted_quantile
 from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.levels import Picture
-from eigenlens.tracking.runs import octagon, painted, pixels_of, runs_in, smooth
+from eigenlens.tracking.runs import octagon, paint, painted, runs_in, smooth
 from eigenlens.tracking.segmenter import Segmenter, parts_of
 
 SPECK = 9
@@ -61,9 +61,8 @@ def smoothed(mask: Array, closing: int, opening: int) -> Array:
     """Close a mask, then open it."""
     if closing == opening == 0:
         return mask
-    runs, mask = smooth(runs_in(mask)[0], octagon(closing), octagon(opening)), np.zeros_like(mask)
-    mask[pixels_of(runs)] = True
-    return mask
+    runs = smooth(runs_in(mask)[0], octagon(closing), octagon(opening))
+    return paint(np.zeros(mask.shape, bool), runs, np.ones(len(runs), bool))
 
 
 def without_surround(mask: Array) -> Array:
