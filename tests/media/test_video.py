@@ -245,3 +245,29 @@ def test_a_playlist_opens_neither_the_network_nor_another_file(tmp_path, name):
             with pytest.raises(InputError, match=f"{name}: can't be read as a video"):
                 open_frames(tmp_path / name)
         assert select.select([server], [], [], 0)[0] == []
+
+
+@pytest.mark.parametrize(("order", "first"), [("tff", 0), ("bff", 1)])
+@pytest.mark.parametrize("layout", ["yuv420p", "yuvj422p", "yuv422p10le"])
+def test_an_interlaced_frame_shows_the_moment_of_its_first_field(tmp_path, order, first, layout):
+    woven = np.full((64, 96), 200, np.uint8)
+    woven[16 + first : 48 : 2, 16:32] = woven[17 - first : 48 : 2, 56:72] = 40
+    with av.open(str(path := tmp_path / "a.mkv"), "w") as file:
+        stream = file.add_stream("libx264", 25, {"crf": "4", "flags": "+ildct"}, width=96, height=64, pix_fmt=layout)
+        stream.color_range = av.video.reformatter.ColorRange.JPEG
+        graph = av.filter.Graph()
+        source = graph.add_buffer(width=96, height=64, format="rgb24", time_base=Fraction(1, 25))
+        graph.link_nodes(source, graph.add("setfield", order), graph.add("buffersink")).configure()
+        for number in range(3):
+            picture = av.VideoFrame.from_ndarray(np.dstack([woven] * 3), "rgb24")
+            picture.pts = number
+            graph.push(picture)
+            file.mux(stream.encode(graph.pull()))
+        file.mux(stream.encode())
+    with pytest.warns(EigenlensWarning, match="first field"):
+        frames = list(open_frames(path))
+    assert len(frames) == 3
+    for frame in frames:
+        green = frame.pixels()[20:44, :, 1] / (257 if "10" in layout else 1)
+        assert green[:, 18:30] == pytest.approx(40, abs=5)
+        assert green[:, 36:] == pytest.approx(200, abs=5)

@@ -1,11 +1,13 @@
 """Frames from a video decoder, turned and stretched as a player would show them."""
 
 from dataclasses import dataclass
-from typing import SupportsFloat
+from fractions import Fraction
+from typing import SupportsFloat, cast
 
 import av
 import cv2
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorRange
 
 from eigenlens.frames import Array, Frame, Planes
@@ -79,6 +81,20 @@ class DecodedFrame(Frame):
         chroma = tuple(half_size(self.display(_view(plane)), luma.shape) for plane in stored[1:]) if colour else ()
         full_range = layout.startswith("yuvj") or self.picture.color_range == ColorRange.JPEG
         return Planes(luma, chroma, 1.0 if full_range else _LIMITED_STEP)
+
+
+def deinterlaced(picture: av.VideoFrame) -> av.VideoFrame:
+    """Return the moment of a picture's first field, which is the one that its time belongs to.
+
+    This filter needs no other frame, so the result does not depend on where decoding began.
+    """
+    graph = Graph()
+    source = graph.add_buffer(width=picture.width, height=picture.height, format=picture.format, time_base=Fraction(1))
+    between_lines = graph.add("estdif", "mode=frame:rslope=1:redge=0:interp=2p")
+    graph.link_nodes(source, between_lines, graph.add("buffersink")).configure()
+    graph.push(picture)
+    graph.push(None)
+    return cast("av.VideoFrame", graph.pull())
 
 
 def channels_in(picture: av.VideoFrame) -> int:

@@ -15,7 +15,7 @@ from av.video.frame import PictureType
 
 from eigenlens.errors import InputError, warn
 from eigenlens.frames import Frame, FrameSource, evenly
-from eigenlens.media.decoded import DecodedFrame, Display, channels_in
+from eigenlens.media.decoded import DecodedFrame, Display, channels_in, deinterlaced
 from eigenlens.media.layers import chosen
 from eigenlens.media.losses import first_hole, may_have_holes
 from eigenlens.media.pictures import check_size
@@ -59,7 +59,7 @@ class VideoFile(FrameSource):
                 if hole := first_hole(stream, self.timeline.stamps):
                     warn(f"{self.name}: is damaged; frames are missing before frame {hole}, and are not counted")
         if first.interlaced_frame:
-            warn(f"{self.name}: is interlaced, so moving objects look combed; deinterlace it for the best result")
+            warn(f"{self.name}: is interlaced, so each frame is rebuilt from its first field")
         fps, timed, joins = self.stretch.fps, self.stretch.timed, self.timeline.joins
         if timed and self.timeline.times is None:
             outcome = f"come from --fps {fps:g}" if fps else "are left empty; give --fps"
@@ -155,6 +155,7 @@ class VideoFile(FrameSource):
         if _size_of(picture) != self.size:
             raise self._change_of_size(index, picture)
         time = self.stretch.time_of(index, self.timeline.times)
+        picture = deinterlaced(picture) if picture.interlaced_frame else picture
         return DecodedFrame(index, time, picture, self.display, self.stretch.layers.channel)
 
     def _change_of_size(self, index: int, picture: av.VideoFrame) -> InputError:
