@@ -34,7 +34,8 @@ def lost_work(cause: BaseException) -> ClusterError:
 def connected(address: str) -> Iterator[Any]:
     """Give a client of the scheduler at `address`, once that has a worker."""
     distributed = import_extra("distributed", "cluster", "--cluster")
-    with _unlogged("distributed.client"):  # or a lost scheduler would print a traceback beside our one line
+    # A lost scheduler would print tracebacks beside our one line. Dask gives its client's logger a level of its own.
+    with _unlogged("distributed"), _unlogged("distributed.client"):
         try:
             _ = urlsplit(address if "//" in address else f"//{address}").port  # past 65535, it would wrap round
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -61,11 +62,12 @@ def _check_ready(client: Any, address: str) -> None:
 @contextmanager
 def _unlogged(name: str) -> Iterator[None]:
     logger = logging.getLogger(name)
-    before, logger.disabled = logger.disabled, True
+    before = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
     try:
         yield
     finally:
-        logger.disabled = before
+        logger.setLevel(before)
 
 
 class Link:

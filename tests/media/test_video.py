@@ -254,7 +254,7 @@ def test_an_interlaced_frame_shows_the_moment_of_its_first_field(tmp_path, order
     woven[16 + first : 48 : 2, 16:32] = woven[17 - first : 48 : 2, 56:72] = 40
     with av.open(str(path := tmp_path / "a.mkv"), "w") as file:
         stream = file.add_stream("libx264", 25, {"crf": "4", "flags": "+ildct"}, width=96, height=64, pix_fmt=layout)
-        stream.color_range = av.video.reformatter.ColorRange.JPEG
+        stream.codec_context.color_range = av.video.reformatter.ColorRange.JPEG
         graph = av.filter.Graph()
         source = graph.add_buffer(width=96, height=64, format="rgb24", time_base=Fraction(1, 25))
         graph.link_nodes(source, graph.add("setfield", order), graph.add("buffersink")).configure()
