@@ -1,6 +1,7 @@
 """Files of named arrays: NumPy's .npz, read and written an array at a time, and .npy."""
 
 import math
+import threading
 import weakref
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -24,6 +25,7 @@ class ArrayArchive(Mapping[str, Array]):
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._lock = threading.Lock()  # in early Python 3.12 and 3.13, zipfile mixes up the places of two threads
         with _reading(input_path(path), "is damaged, or is no .npz file"):
             self._zip = zipfile.ZipFile(path)
         weakref.finalize(self, self._zip.close)
@@ -78,7 +80,7 @@ class ArrayArchive(Mapping[str, Array]):
         member = self._members[key]
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack without bound
             raise InputError(f"{self.path}: {key} is compressed in a way that NumPy never does; save it with np.savez")
-        with _reading(self.path, f"{key} can't be read"), self._zip.open(member) as file:
+        with _reading(self.path, f"{key} can't be read"), self._lock, self._zip.open(member) as file:
             yield file
 
 
