@@ -179,11 +179,12 @@ def test_eigenvectors_agree_with_numpy(visit):
     for matrix in np.random.default_rng(0).uniform(-2, 2, (12, 2, 2)).round(2):
         eigen.type_matrix(matrix)
         values, vectors = np.linalg.eig(matrix)
-        if np.iscomplexobj(values):
+        if values.imag.any():
             assert eigen.numbers("first") == approx([values[0].real, abs(values[0].imag)], abs=HUNDREDTH)
             assert eigen.board.locator(".eigenvector").count() == 0
         else:
-            x, y = vectors[:, np.argsort(-values)]
+            values = values.real
+            x, y = vectors.real[:, np.argsort(-values)]
             assert eigen.numbers("first", "second") == approx(np.sort(values)[::-1], abs=HUNDREDTH)
             assert eigen.numbers("directions") == approx(np.degrees(np.arctan2(y, x)) % 180, abs=TENTH)
 
