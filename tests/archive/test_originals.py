@@ -222,6 +222,13 @@ def test_tiff_keeps_samples_axes_and_tags(tmp_path, name):
                 assert after.pages.first.tags[tag.code].astuple() == tag.astuple()
 
 
+def test_a_jpeg_tiff_of_rgb_no_longer_claims_to_be_subsampled(tmp_path):
+    tifffile.imwrite(
+        path := tmp_path / "a.tif", noise(32, 32, 3), compression="jpeg", compressionargs={"outcolorspace": "rgb"}
+    )
+    assert np.array_equal(tifffile.imread(returned(path)[0]), tifffile.imread(path))
+
+
 def test_tiff_keeps_series_pyramids_and_exif(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif", ome=True) as tiff:
         tiff.write(noise(2, 40, 48), subifds=1, tile=(16, 16), compression="zlib")

@@ -39,7 +39,8 @@ from eigenlens.media.tiff_segments import page_samples
 
 # Where and how the samples were stored: sizes, strips, tiles, free space, and the settings of fax, JPEG and LERC.
 _STORAGE_TAGS = (256, 257, 266, 273, 278, 279, 288, 289, 292, 293, 317, 324, 325, 347, *range(512, 522), 50674)
-_YCBCR_TAGS = (529, 530, 531, 532)
+_SUBSAMPLING = 530
+_YCBCR_TAGS = (529, _SUBSAMPLING, 531, 532)
 _JPEG = (6, 7, 33007, 34892)
 _STK_PLANES = 33629
 _OFFSET_TAGS = {34412: "Zeiss LSM", _STK_PLANES: "MetaMorph STK", 33560: "Olympus SIS", 65420: "Hamamatsu NDPI"}
@@ -101,6 +102,8 @@ class _Page:
         if compression in _JPEG and self[Code.PHOTOMETRIC] == YCBCR and not self.planar:  # the decoder gives RGB
             self.directory.drop(*_YCBCR_TAGS)
             self.directory.put(self.dialect.tag(Code.PHOTOMETRIC, SHORT, RGB))
+        if self.directory.find(_SUBSAMPLING):  # every decoder gives whole bands
+            self.directory.put(self.dialect.tag(_SUBSAMPLING, SHORT, 1, 1))
         self.directory.put(self.dialect.tag(Code.COMPRESSION, SHORT, UNCOMPRESSED if compression == 1 else DEFLATE))
         self.directory.drop(*_STORAGE_TAGS)
 
