@@ -109,6 +109,8 @@ def test_images_come_by_number_name_or_slice(folder, archive):
         for key, kind in [(17, IndexError), ("b.png", KeyError)]:
             with pytest.raises(kind, match=r"set.eig"):
                 images[key]
+        with pytest.raises(KeyError, match=r"stack.tif has the images 0 to 11, not 12"):
+            images["stack.tif:12"]
 
 
 def test_one_image_needs_only_its_groups(archive, tmp_path, monkeypatch):

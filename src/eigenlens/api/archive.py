@@ -182,5 +182,8 @@ def verify(
 
 
 def _no_such_name(archive: AnyPath, index: Index, name: object) -> Exception:
+    stack, _, page = str(name).rpartition(":")
+    if page.lstrip("-").isdecimal() and (images := index.find(stack)):
+        return _NoSuchImageError(f"{archive}: {stack} has the images 0 to {len(images) - 1}, not {page}")
     first = index.name_of(0)
     return _NoSuchImageError(f"{archive}: holds nothing called {str(name)!r}; its names are like {first!r}")
