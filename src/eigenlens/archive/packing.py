@@ -85,17 +85,22 @@ def _size(packing: Packing) -> int:
 def _search(packer: Packer, room: float, error: float, chosen: Sequence[int] | None) -> tuple[float, Packing]:
     """Return the mean squared error that fills `room`, and its packing; or the smallest packing, if none fits."""
     tried: dict[float, Packing] = {}
-    aim = max(room, 1) * (1 + _LEAST_FILLED) / 2
+    aim, last_fitted, repeats = max(room, 1) * (1 + _LEAST_FILLED) / 2, None, 0
     for number in range(3 * _MOST_ROUNDS):
         packing = tried[error] = packer.to_error(error, _WORST * error, chosen)
         fits = min((found for found in tried if tried[found].size <= room), default=None)
         over = max((found for found in tried if tried[found].size > room), default=None)
         if fits is None and error == _BLANK:
             break
-        if fits is not None and (tried[fits].size >= _LEAST_FILLED * room or number >= _MOST_ROUNDS):
+        enough = (_LEAST_FILLED, 0.9, 0)[number // _MOST_ROUNDS]  # sizes can jump, so that none comes close
+        if fits is not None and tried[fits].size >= enough * room:
             return fits, tried[fits]
         if fits is not None and over is not None:
-            share = np.interp(math.log(aim), [math.log(tried[end].size) for end in (fits, over)], [0, 1])
+            # As in the Illinois method, an end that stays counts for less each time, or the search would only creep.
+            fitted = packing.size <= room
+            last_fitted, repeats = fitted, repeats + 1 if fitted == last_fitted else 0
+            under, above = (abs(math.log(tried[end].size / aim)) for end in (fits, over))
+            share = under / (under + above * (0.5 if fitted else 2) ** repeats)
             error = fits * (over / fits) ** float(np.clip(share, 0.02, 0.98))
         else:
             # At low rates the size goes with a power of the error; at high ones, a bit a sample buys a factor of 4.

@@ -50,6 +50,12 @@ def test_an_extreme_psnr_is_never_missed(psnr):
         assert each.min() >= psnr - 6
 
 
+def test_a_psnr_beyond_the_finest_step_is_met():
+    images = noise(0, 65536, (5, 64, 64, 1), np.uint16)
+    packing, _, _ = round_trip(images, psnr=110)
+    assert psnrs(InMemory(images).forms, packing.squared_errors, packing.peak)[0] >= 110
+
+
 def test_a_busy_image_among_plain_ones_is_not_sacrificed():
     images = [*np.full((30, 32, 32, 1), 90, np.uint8), noise(0, 256, (32, 32, 1), np.uint8)]
     packing, _, _ = round_trip(images, psnr=35)
@@ -78,6 +84,11 @@ def test_any_small_shape_and_range_comes_back(seed, effort):
 @pytest.mark.parametrize("size", [300, 2000, 12_000])
 def test_a_size_is_nearly_filled(size):
     assert 0.95 * size <= round_trip(time_lapse(), size=size)[0].size <= size
+
+
+def test_a_size_is_filled_though_noise_makes_sizes_leap():
+    images = (texture(0, 96, 128, 3) + np.random.default_rng(0).normal(0, 3, (12, 96, 128, 3))).clip(0, 255)
+    assert 0.95 * 107_000 <= round_trip(images.astype(np.uint8), size=107_000)[0].size <= 107_000
 
 
 @pytest.mark.parametrize("share", [0.3, 0.9, 1.1])
@@ -123,6 +134,11 @@ def test_unused_values_and_flat_areas_cost_little():
     assert round_trip(images * np.uint16(257), lossless=True)[0].size < 1.05 * round_trip(images, lossless=True)[0].size
     labels = noise(0, 256, (2, 8, 8, 1), np.uint8).repeat(32, 1).repeat(32, 2)
     assert round_trip(labels, lossless=True)[0].size < labels.size / 100
+
+
+def test_a_tolerance_does_not_make_masks_larger():
+    masks = (unrelated(3, bands=1) > 128) * np.uint8(255)
+    assert round_trip(masks, max_error=2)[0].size <= round_trip(masks, lossless=True)[0].size
 
 
 @pytest.mark.parametrize("options", [{"psnr": 35}, {"max_error": 1}])

@@ -41,7 +41,16 @@ def code_within(samples: Array, tolerance: int, thorough: bool) -> tuple[int, Co
         return len(exact.encode(part, exact.Scheme(tolerance, count)).data) if len(counts) > 1 else 0
 
     best = min(sorted(counts), key=size)
-    return best, exact.encode(samples, exact.Scheme(tolerance, best, thorough))
+    coded = exact.encode(samples, exact.Scheme(tolerance, best, thorough))
+    if tolerance and _suffers_from_loss(samples, exact.Scheme(tolerance, best)):
+        return min(code_within(samples, 0, thorough), (best, coded), key=lambda found: len(found[1].data))
+    return best, coded
+
+
+def _suffers_from_loss(samples: Array, scheme: exact.Scheme) -> bool:
+    """Tell whether a group may be smaller without loss, which roughens the flat areas of masks and drawings."""
+    part = patches_of(samples, _QUICK_SHARE / 2, _LEAST_TRIED // 4)
+    return len(exact.encode(part, scheme._replace(tolerance=0)).data) < len(exact.encode(part, scheme).data)
 
 
 def code_to_budget(samples: Array, budget: Budget, thorough: bool) -> tuple[Recipe, Coded]:

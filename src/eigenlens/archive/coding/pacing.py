@@ -53,7 +53,7 @@ class Pacer:
     def judge(self, notch: int, error: float) -> int | None:
         """Return another notch to try on this picture, or None to keep what it gave."""
         # Later pictures must be left something, however wrong the curves are.
-        most = min(self._each, self._left * (1 - 0.3 * self._later_share(notch)))
+        most = min(self._each, max(self._left, 0) * (1 - 0.3 * self._later_share(notch)))
         least = min(most - self._slack, _CLOSE * most) if self._index == len(self._curves) - 1 else 0
         self._tries[notch] = error
         if not least <= error <= most and (other := self._closer(notch, most)) != notch:
