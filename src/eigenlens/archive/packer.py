@@ -59,6 +59,7 @@ class Packer:
         self.peak = options.peak or peak_of(survey.magnitudes)
         self.scales = error_scales(images.forms, self.peak)
         self.curves, self.batches = survey.curves, list(batches(images.forms, survey.thumbnails))
+        self._cut = np.bincount([piece.image for batch in self.batches for one in batch for piece in one.pieces]) > 1
 
     def _may_differ(self) -> bool:
         """Return whether there may be several groups to share the error between."""
@@ -80,27 +81,31 @@ class Packer:
         """Code all batches, or the chosen ones, within a tolerance."""
         return self._code(lambda layout: tolerance, chosen)
 
-    def to_error(self, mean: float, worst: float, chosen: Sequence[int] | None = None) -> Packing:
-        """Code to a mean squared error, of which images get what one step for all of them would give."""
-        shares = self._shares(mean, worst)
+    def to_error(self, mean: float, worst: float, chosen: Sequence[int] | None = None, stretch: float = 1) -> Packing:
+        """Code to a mean squared error, of which images get what one step for all of them would give.
+
+        No piece has more than `worst`, or `stretch` times that if it is only a part of its image.
+        """
+        limits = np.where(self._cut, stretch * worst, worst)
+        shares = self._shares(mean, limits)
 
         def goal(layout: Layout) -> Budget:
             images = [piece.image for piece in layout.pieces]
             size = layout.form.samples / self.scales[images[0]] ** 2
-            return Budget(shares[images].sum() * size, worst * size)
+            return Budget(shares[images].sum() * size, limits[images[0]] * size)
 
         return self._code(goal, chosen)
 
-    def _shares(self, mean: float, worst: float) -> Array:
+    def _shares(self, mean: float, limits: Array) -> Array:
         """Return each image's mean squared error."""
         curves = self.curves * self.scales[:, None] ** 2
         if not curves.any():
             curves = np.broadcast_to(np.geomspace(1e-6, 1e10, len(LADDER)), curves.shape)
         # Even a blank image gets a little, since it was seen only in part.
-        curves = np.clip(curves, mean / 100, worst) * ~self.exact[:, None]
+        curves = np.clip(curves, mean / 100, limits[:, None]) * ~self.exact[:, None]
         weights = self.samples / self.samples.sum()
         shares = curves[:, np.searchsorted(LADDER, notch_for(weights @ curves, mean))]
-        return np.minimum(shares * mean / max(weights @ shares, 1e-300), worst)
+        return np.minimum(shares * mean / max(weights @ shares, 1e-300), limits)
 
     def _code(self, goal: Callable[[Layout], Budget | int], chosen: Sequence[int] | None) -> Packing:
         taken = self._taken(chosen)
@@ -127,3 +132,7 @@ class Packer:
     def mean_error(self, packing: Packing) -> float:
         """Return the pooled mean squared error."""
         return float(packing.squared_errors @ self.scales**2 / self.samples.sum())
+
+    def worst_cut_error(self, packing: Packing) -> float:
+        """Return the largest mean squared error among the images that are cut into pieces."""
+        return float((packing.squared_errors * self.scales**2 / self.samples).max(where=self._cut, initial=0))

@@ -50,15 +50,20 @@ def pack(
 
 
 def _to_error(packer: Packer, allowed: float) -> Packing:
-    """Code to a mean squared error. What some groups can't use, being too plain, is offered to the others."""
-    offered, best = allowed, packer.to_error(allowed, _WORST * allowed)
-    packing = best
+    """Code to a mean squared error. What some groups can't use, being too plain, is offered to the others.
+
+    So is what the plain tiles or bands of an image leave of the error that one image may have.
+    """
+    offered, worst, stretch = allowed, _WORST * allowed, 1.0
+    best = packing = packer.to_error(allowed, worst)
     for _ in range(_MOST_ROUNDS // 2):
         if packer.mean_error(best) >= _LEAST_SPENT * allowed or not packer.mean_error(packing):
             break
-        offered *= min(0.993 * allowed / packer.mean_error(packing), _WORST)
-        packing = packer.to_error(offered, _WORST * allowed)
-        if packer.mean_error(packing) <= allowed:
+        gain = min(0.993 * allowed / packer.mean_error(packing), _WORST)
+        headroom = 0.98 * worst / (packer.worst_cut_error(packing) or worst)
+        offered, stretch = offered * gain, max(stretch * min(gain, headroom), 1)
+        packing = packer.to_error(offered, worst, stretch=stretch)
+        if packer.mean_error(packing) <= allowed and packer.worst_cut_error(packing) <= worst:
             if packer.mean_error(packing) <= 1.002 * packer.mean_error(best):
                 break
             best = packing

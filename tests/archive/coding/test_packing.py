@@ -56,6 +56,13 @@ def test_a_psnr_beyond_the_finest_step_is_met():
     assert psnrs(InMemory(images).forms, packing.squared_errors, packing.peak)[0] >= 110
 
 
+def test_the_busy_part_of_an_image_gets_the_error_that_its_blank_parts_leave(monkeypatch):
+    monkeypatch.setattr(grouping, "_MOST_TILE", 2 * 64 * 64)
+    images = np.pad(unrelated(2, 64, 64, 1), ((0, 0), (0, 128), (0, 128), (0, 0)))
+    packing, _, _ = round_trip(images, psnr=45)
+    assert 45 <= psnrs(InMemory(images).forms, packing.squared_errors, 255)[0] <= 45.1
+
+
 def test_a_busy_image_among_plain_ones_is_not_sacrificed():
     images = [*np.full((30, 32, 32, 1), 90, np.uint8), noise(0, 256, (32, 32, 1), np.uint8)]
     packing, _, _ = round_trip(images, psnr=35)
