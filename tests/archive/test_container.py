@@ -113,6 +113,11 @@ def test_images_come_by_number_name_or_slice(folder, archive):
             images["stack.tif:12"]
 
 
+def test_images_that_make_no_one_array_are_refused(archive, tmp_path):
+    with pytest.raises(InputError, match="the array"):
+        eigenlens.compress(eigenlens.open_archive(archive), tmp_path / "again.eig", lossless=True)
+
+
 def test_one_image_needs_only_its_groups(archive, tmp_path, monkeypatch):
     asked = []
     monkeypatch.setattr(unpacking, "decode_group", lambda *given: asked.append(given[2]) or decode_plainly(*given))

@@ -93,7 +93,8 @@ def find_sources(images: object, progress: Progress = silent) -> Sources:
     if paths := paths_in(images):
         _add_files(sources, list(map(input_path, paths)), progress)
     elif hasattr(images, "__array__"):
-        sources.add("images.npy", describe_array("the array", np.asanyarray(images)))
+        with reading_image(name := "the array"):
+            sources.add("images.npy", describe_array(name, np.asanyarray(images)))
     elif isinstance(images, Iterable) and not isinstance(images, str | bytes) and (items := list(images)):
         if paths_in(items):
             return find_sources(items, progress)
