@@ -68,6 +68,16 @@ def test_auto_finds_parts_of_many_shades_and_sizes():
     assert_finds_the_parts(eigenlens.orient(picture_of(Scene(actors, ground=128, texture=3))))
 
 
+def test_an_object_in_its_soft_shadow_is_kept_and_a_bare_shadow_is_not():
+    shadows = np.zeros((240, 400), np.float32)
+    shadows[60:180, 150:220] = shadows[60:180, 290:360] = 1
+    picture = (150 - 100 * cv2.GaussianBlur(shadows, None, 9)).astype(np.uint8)
+    picture[70:170, 30:90] = 250
+    picture[70:170, 160:210] = 60
+    picture[70:170, 168:180] = picture[70:170, 190:202] = 0
+    assert sorted(eigenlens.orient(picture)["x"]) == pytest.approx([60, 185], abs=2)
+
+
 def test_a_large_washer_is_an_object_and_not_a_table():
     picture = cv2.circle(np.full((200, 200), 30, np.uint8), (100, 100), 55, 220, 50)
     assert eigenlens.orient(picture)["length"].tolist() == pytest.approx([165], abs=10)

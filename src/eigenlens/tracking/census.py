@@ -39,10 +39,14 @@ def colours_at(picture: Picture, y: Array, x: Array) -> Array:
     return np.array([picture.luma[y, x], *(plane[y // 2, x // 2] for plane in picture.planes[1:])], np.float32)
 
 
-def _outline(picture: Picture, found: Segmented) -> Array:
-    y, x = found.runs >> ROW_BITS, found.runs & (ROW - 1)
+def steps_at(picture: Picture, y: Array, x: Array) -> Array:
+    """Return how much a picture changes along its rows at some pixels."""
     left, right = (x - _EDGE_REACH).clip(0), (x + _EDGE_REACH - 1).clip(max=picture.luma.shape[1] - 1)
-    steps = _strength(colours_at(picture, y, left) - colours_at(picture, y, right)).mean(axis=1)
+    return _strength(colours_at(picture, y, left) - colours_at(picture, y, right))
+
+
+def _outline(picture: Picture, found: Segmented) -> Array:
+    steps = steps_at(picture, found.runs >> ROW_BITS, found.runs & (ROW - 1)).mean(axis=1)
     first, last = found.blobs["first"], found.blobs["last"]
     return np.add.reduceat(steps, first) / (last - first) if len(steps) else steps
 
@@ -105,10 +109,15 @@ class Census:
         """The area of a typical object. It errs low, as objects that touch make blobs too large."""
         return self.typical(self.areas, 0.35)
 
+    @cached_property
+    def held(self) -> Array:
+        """How many objects of about the typical size each blob holds, counting those that overlap generously."""
+        return np.round(self.areas / self.area + 0.25)
+
     @property
     def in_view(self) -> Array:
-        """How many objects of about the typical size each sample shows, counting those that overlap generously."""
-        return self.by_sample(np.round(self.areas / self.area + 0.25)).astype(int)
+        """How many such objects each sample shows."""
+        return self.by_sample(self.held).astype(int)
 
     def of_single(self, values: Array) -> float:
         """Return the median of a value over the blobs of about the typical area."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from eigenlens.frames import Array
 from eigenlens.tracking.arenas import Arenas
-from eigenlens.tracking.census import Census, at_border, weighted_quantile
+from eigenlens.tracking.census import Census, at_border, steps_at, weighted_quantile
 from eigenlens.tracking.foreground import Margins
 from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.runs import octagon, paint, painted, runs_in, smooth
@@ -23,6 +23,7 @@ _HUGGING = 0.3  # of a side of the picture; a thin blob that lies along this muc
 _STAGE = 0.2  # of the picture; a blob this large with things on it is a table, a dish or a sheet
 _ROUND = 1.15  # the elongation below which a hole may be a washer's
 _LEAST_SHARPNESS = 0.4  # the share of its contrast that lies right at an outline; a stain or a shadow has less
+_DETAILED = 5  # times the root of its area, in pixels on sharp edges, that a stain or a shadow stays below
 _STAIN = 30  # byte levels; a fainter blob must be sharp even if no other is
 _SHADING = 10  # byte levels that a plain ground is taken to vary by
 
@@ -134,7 +135,17 @@ def sharply_drawn(mask: Array, picture: Picture, distance: Array | None = None) 
     typical = weighted_quantile(steps, steps**2 * census.areas * (census.areas > SPECK))
     contrast = census.mean_by_blob(pixels.strength if distance is None else distance[pixels.y, pixels.x])
     sharp = steps > _LEAST_SHARPNESS * np.where(contrast < _STAIN, contrast, np.minimum(typical, contrast))
+    sharp |= _detailed(census, contrast)
     return painted(census.blobs[sharp], census.found[0].runs, mask.shape) > 0
+
+
+def _detailed(census: Census, contrast: Array) -> Array:
+    """Return whether each blob has long, sharp edges inside it, as a car has whose outline is its soft shadow's."""
+    (picture,), pixels = census.samples, census.pixels
+    grain = np.median(steps_at(picture, *np.ogrid[: len(picture.luma) : 9, : picture.luma.shape[1] : 9]))
+    least = np.maximum(_LEAST_SHARPNESS * contrast, 4 * grain)[pixels.blob]
+    edges = census.areas * census.mean_by_blob(steps_at(picture, pixels.y, pixels.x) > least)
+    return edges > _DETAILED * np.sqrt(census.areas)
 
 
 def best_of(methods: Sequence[M], samples: Sequence[Picture]) -> M:
