@@ -84,6 +84,19 @@ def test_each_well_has_its_own_count_and_ids(plate):
     assert eigenlens.orient(video[25], wells=(2, 3), count=1)["arena"].tolist() == list(range(6))
 
 
+@pytest.mark.parametrize(("options", "warning"), [({"wells": "2x3", "count": 1}, "arena 5;"), ({"count": 6}, "only 5")])
+def test_the_rim_of_an_empty_well_does_not_make_up_the_count(options, warning):
+    centres = [(x, y) for y in (60, 180) for x in (60, 180, 300)]
+    actors = [driven(complex(x, y - 25), 0, [2] * 40, 2.3, length=18) for x, y in centres[:5]]
+    scene = Scene(actors, (360, 240))
+    video = scene.array()
+    for frame in video:
+        for centre in centres:
+            cv2.circle(frame, centre, 54, 70, 3)
+    with pytest.warns(eigenlens.EigenlensWarning, match=warning):
+        assert score(eigenlens.track(video, **options), scene.truth(), gate=3).idf1 == 1
+
+
 def test_neighbours_that_touch_across_a_wall_stay_apart():
     scene = Scene([driven(20 + y, 0, [3] * 40, shape="oval") for y in (54j, 66j)], (180, 120))
     tracks = eigenlens.track(scene.array(), wells="2x1")

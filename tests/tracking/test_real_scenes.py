@@ -1,3 +1,5 @@
+from itertools import islice
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -61,6 +63,14 @@ def test_cars_in_a_long_empty_video_are_not_lost_among_trembling_specks(data, pa
 def test_spiders_of_very_different_sizes_are_found_by_their_count(data):
     folder = data / "scenes/spiders"
     assert score(eigenlens.track(footage(folder), count=2), pd.read_csv(folder / "truth.csv"), 50).idf1 > 0.9
+
+
+@pytest.mark.slow
+def test_the_spiders_in_a_small_copy(data):
+    frames = [frame[::-1] for frame in islice(altered(data, "spiders", 0.5, False), 0, None, 12)]
+    tracks, truth = eigenlens.track(frames, count=2, scale=2), pd.read_csv(data / "scenes/spiders/truth.csv")
+    tracks = tracks.assign(frame=12 * tracks["frame"], y=1080 - tracks["y"])
+    assert score(tracks, truth[truth.frame % 12 == 0], 50).idf1 > 0.9
 
 
 def test_a_trembling_camera_alone_shows_nothing(data):

@@ -164,6 +164,30 @@ def test_a_count_finds_a_resting_object_unlike_the_others():
     assert score(eigenlens.track(scene.array(), count=2), scene.truth(), gate=8).idf1 > 0.95
 
 
+def test_a_count_prefers_a_small_object_to_a_loose_limb_of_a_large_one():
+    small = driven(30 + 200j, 0, [2] * 120, length=9, shape="disc", colour=70)
+    scene = Scene([small, driven(80 + 70j, 0, [1] * 120, length=60)])
+    limb = driven(80 + 95j, 0, [1] * 120, length=9, shape="disc")
+    video = Scene([*scene.actors, limb]).array()
+    assert score(eigenlens.track(video, count=2), scene.truth(), gate=8).idf1 == 1
+
+
+def test_a_count_finds_a_resting_object_beside_one_that_curls_and_stretches():
+    scene = Scene([driven(30 + 200j, 0, [2] * 120, length=16), resting(160 + 80j, 70, 120, length=60)])
+    stretched = Scene([driven(30 + 200j, 0, [2] * 120, length=19), scene.actors[1]]).array()
+    video = np.where(np.arange(120)[:, None, None] % 30 < 12, stretched, scene.array())
+    assert score(eigenlens.track(video, count=2), scene.truth(), gate=8).idf1 == 1
+
+
+def test_a_hand_that_reaches_in_is_not_learned_in_place_of_a_tiny_object():
+    scene = Scene([driven(30 + 40j, 5, [2] * 120, length=9)])
+    video = scene.array()
+    video[:, 140:, 100:160:12] = video[:, 140:, 101:160:12] = 30  # bars, which the hand hides
+    video[80:92, 150:, 90:170] = 90
+    tracks = eigenlens.track(video, count=1)
+    assert score(tracks, scene.truth(), gate=4).idf1 == 1
+
+
 def test_a_count_parts_objects_that_always_touch():
     scene = Scene([driven(40 + 100j, 0, [2] * 100), driven(52 + 110j, 0, [2] * 100)])
     assert score(eigenlens.track(scene.array(), count=2), scene.truth(), gate=12).idf1 > 0.95

@@ -15,6 +15,7 @@ from eigenlens.media.output import check_output, explained, write_page
 from eigenlens.media.sources import Video, open_frames
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.report.overlay_video import write_overlay
+from eigenlens.tracking.arenas import Arenas
 from eigenlens.tracking.calibration import Scene, calibrate
 from eigenlens.tracking.exports import LAYOUTS, check_tracks, write_tracks
 from eigenlens.tracking.formats import Format, film_of
@@ -91,7 +92,7 @@ class Job:
                 tracks = _untracked(source, scene)
             else:
                 tracks = track_scene(source, scene, progress)
-                _warn_of_shortfalls(source, tracks)
+                _warn_of_shortfalls(source, tracks, scene.segmenter.arenas)
             for option in self._write(source, scene, tracks, progress):
                 written(option)
         return tracks
@@ -155,10 +156,15 @@ def _untracked(source: FrameSource, scene: Scene) -> Tracks:
     return tracks
 
 
-def _warn_of_shortfalls(source: FrameSource, tracks: Tracks) -> None:
+def _warn_of_shortfalls(source: FrameSource, tracks: Tracks, arenas: Arenas | None) -> None:
     settings, found = tracks.settings, tracks["id"].nunique()
     easier = f"a --threshold below {settings.threshold:g}" if settings.threshold else "another --segment"
     if not found:
         warn(f"{source.name}: no objects were found; try {easier}, or a --min-area below {settings.min_area:g}")
+    elif settings.count and arenas and "arena" in tracks and not settings.pick:
+        held = tracks.groupby("arena")["id"].nunique()
+        if short := [str(arena) for arena in range(arenas.count) if held.get(arena, 0) < settings.count]:
+            listed = f"arena{'s' * (len(short) > 1)} {', '.join(short)}"
+            warn(f"{source.name}: --count {settings.count} was not reached in {listed}; if more is there, try {easier}")
     elif found < (settings.count or 0) and not settings.pick:
         warn(f"{source.name}: only {found} of the {settings.count} objects were found; try {easier}")

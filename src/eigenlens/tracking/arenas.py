@@ -65,6 +65,14 @@ class Arenas:
         return Picture.of(*map(np.where, masks, picture.planes, outside.planes))
 
 
+def largest(areas: Array, arenas: Array, count: int | Array = 1) -> Array:
+    """Return whether each object is among the `count` largest of its arena."""
+    order = np.lexsort((-areas, arenas))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(arenas[order], arenas[order])
+    return ranks < count
+
+
 def _drawn(arena: Given, shape: tuple[int, ...]) -> Array:
     outline = read_outline(arena) if isinstance(arena, str) else None
     name = f"--arena {arena}" if isinstance(arena, str | Path) else "the array given as --arena"

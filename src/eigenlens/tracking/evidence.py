@@ -31,6 +31,8 @@ _FEW_SAMPLES = 5  # with objects in them; below this the whole video is searched
 _CLEAR = 5  # times the noise; it is also searched if all that the samples show is fainter
 _DIRT = 20  # pixels
 _INTRUSION = 20  # times the usual area in view: a hand or a lid
+_ODD = 0.2  # of the samples, that may show one
+_DRIFT = 20  # pixels between two places of a speck, under a camera that counts as fixed
 _OTHER_SCENE = 25  # byte levels by which most of a background would differ from the pictures
 
 
@@ -118,13 +120,15 @@ class _Evidence:
     def with_objects(self, pictures: list[Picture]) -> tuple[list[Picture], float]:
         """Return the pictures that show objects, and how many times the noise the plainest blob is.
 
-        The empty ones are left out, and so is the odd one with something huge in it.
+        The empty ones are left out, and so is the odd one with something huge in it, or stirring in it.
         """
         census = self.beyond_doubt(pictures, 1.5)
         strength = census.mean_by_blob(census.pixels.strength)
         plain = strength > 0.3 * strength.max(initial=0)
         masses = census.by_sample(census.areas * strength * plain)
-        masses = masses * ~_intrusions(census, plain, masses)
+        stirred = Census(pictures, replace(self.noise.segmenter(self.median, 1.5), arenas=self.arenas))
+        sizeable = plain & (census.areas > (0 if self.options.count else _DIRT))
+        masses = masses * ~_intrusions(census, sizeable, _huge(masses) | _huge(stirred.by_sample(stirred.areas)))
         shown = [picture for picture, mass in zip(pictures, masses, strict=True) if mass > 0.03 * masses.max()]
         return shown, strength.max(initial=0) / self.noise.luma
 
@@ -135,7 +139,7 @@ class _Evidence:
         elif shown:
             contrast = self.contrast(shown, self.median, self.shake)
             ground = self.envelope.ground(contrast)
-            ground = without_ghosts(ground, self.samples, self.either_way(ground, contrast, 0.4))
+            ground = without_ghosts(ground, shown, self.either_way(ground, contrast, 0.4))
         else:
             shown, ground = self.samples, resting.without_salient(self.median, self.options.polarity)
 
@@ -153,19 +157,24 @@ class _Evidence:
         if trial.census and (cleared := resting.without_alike(trial)) is not ground:
             trial = trials_on(cleared).best()
         if trial.census and self.options.count:  # the settings stay those that suit the objects that move
-            cleared = resting.without_uncounted(trial, self.options.count * (self.arenas.count if self.arenas else 1))
+            cleared = resting.without_uncounted(trial, self.options.count)
             trial = trial._replace(census=Census(shown, replace(trial.census.segmenter, ground=cleared)))
         return trial
 
 
-def _intrusions(census: Census, plain: Array, masses: Array) -> Array:
+def _huge(amounts: Array) -> Array:
+    return amounts > _INTRUSION * np.median(amounts)
+
+
+def _intrusions(census: Census, sizeable: Array, huge: Array) -> Array:
     """Return the odd samples with something huge in them, provided that the others have objects of their own.
 
-    Those must roam. Paint and dirt also seem to move when the camera drifts, but keep to their places.
+    Those must visit more places than they fill at once. Paint and dirt seem to move when the camera drifts, but don't.
     """
-    huge, roaming = masses > _INTRUSION * np.median(masses), plain & (census.areas > _DIRT)
-    if not 0 < huge.mean() < 0.15:
+    own = sizeable & ~huge[census.sample_of]
+    at_once = census.by_sample(own)[~huge]
+    if not 0 < huge.mean() < _ODD or np.mean(at_once > 0) < 0.6:
         return np.zeros_like(huge)
-    where = np.column_stack([census.blobs["x"], census.blobs["y"]])[roaming]
-    roaming[roaming] = KDTree(where).query_ball_point(where, JOLT, return_length=True) < 0.3 * len(masses)
-    return huge & (np.mean(census.by_sample(roaming) > 0) > 0.6)
+    where = np.column_stack([census.blobs["x"], census.blobs["y"]])[own]
+    places = np.sum(1 / KDTree(where).query_ball_point(where, _DRIFT, return_length=True))
+    return huge & (places > 2 * np.quantile(at_once, 0.8))

@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 
 from eigenlens.frames import Array, Frame
+from eigenlens.tracking.arenas import largest
 from eigenlens.tracking.calibration import Scene
 from eigenlens.tracking.compass import Bearing, Compass, steer
 from eigenlens.tracking.detector import Detection, detect_latent, in_view
@@ -15,7 +16,7 @@ from eigenlens.tracking.follower import Follower
 from eigenlens.tracking.heading import LEAST_CONFIDENCE
 from eigenlens.tracking.levels import Picture
 from eigenlens.tracking.picking.cutouts import Cutout
-from eigenlens.tracking.picking.picker import Picker, at_points, largest
+from eigenlens.tracking.picking.picker import Picker, at_points
 from eigenlens.tracking.refine import Refined
 
 _MEASURES = ("x", "y", "heading_deg", "axis_deg", "length", "width", "area", "speed", "heading_confidence")

@@ -9,13 +9,13 @@ import numpy as np
 from eigenlens.errors import InputError, OptionError
 from eigenlens.frames import Array, Frame, FrameSource
 from eigenlens.progress import Progress
-from eigenlens.tracking.arenas import Arenas
+from eigenlens.tracking.arenas import Arenas, largest
 from eigenlens.tracking.calibration import Scene, calibrate
 from eigenlens.tracking.masks import GivenMasks
 from eigenlens.tracking.objects import body_tapers, columns_of, of_blobs
 from eigenlens.tracking.options import OrientOptions, TrackOptions
 from eigenlens.tracking.picking.cutouts import Cutout
-from eigenlens.tracking.picking.picker import Picker, at_points, largest, whereabouts
+from eigenlens.tracking.picking.picker import Picker, at_points, whereabouts
 from eigenlens.tracking.pictures.fitting import fit_parts
 from eigenlens.tracking.samples import as_pictures
 from eigenlens.tracking.segmenter import Segmented, parts_of

@@ -16,6 +16,7 @@ _FLEETING = 12  # frames
 _STILL, _CLOSE = 0.25, 1.3  # lengths
 _LOOKS_AT_TRACK = 50
 _SPARE_TRACKS = 500  # beyond a stated count; this many of the others are tried as parts of the true ones
+_LIMB_WORTH = 0.2  # of a weak track that keeps beside a sound one, beside that of one that goes its own way
 _OVERLAP = 10  # frames by which a lost track may outlast the start of the one that replaces it
 
 
@@ -78,8 +79,10 @@ def as_many_as(count: int, seen: Array, sizes: Sizes) -> Array:
         return seen
     size = ramp(seen["area"], 0, min(3.5 * sizes.min_area, 0.6 * sizes.area))
     strength = np.where(seen["merged"], 0.5, ramp(seen["contrast"], 0, np.quantile(seen["contrast"], 0.75) + 1))
-    best = np.argsort(-tracks.sum(size * strength), kind="stable")[: count + _SPARE_TRACKS]
-    worth, first, last = tracks.sum(size * strength)[best], tracks.starts[best], tracks.lasts[best]
+    weak, _ = _weakness(seen, tracks, sizes)
+    worth = tracks.sum(size * strength) * np.where(_escorted(seen, tracks, weak, ~weak, sizes), _LIMB_WORTH, 1)
+    best = np.argsort(-worth, kind="stable")[: count + _SPARE_TRACKS]
+    worth, first, last = worth[best], tracks.starts[best], tracks.lasts[best]
 
     frames, pieces = seen["frame"], Pieces(seen, sizes)
     onward = (frames[first] > frames[first, None]) & (frames[last] > frames[last, None])

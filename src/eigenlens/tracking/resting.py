@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from eigenlens.frames import Array
+from eigenlens.tracking.arenas import largest
 from eigenlens.tracking.census import CLEAR_PRESENCE, Census, at_border, colours_at, weighted_quantile
 from eigenlens.tracking.contrast import Contrast, Noise, measure_contrast
 from eigenlens.tracking.ground import patched
@@ -29,6 +30,7 @@ _CORE_SHARES = (0.55, 1.2, 2.2)  # of the contrast of what moves, which may be j
 _ADJOINING = np.ones((13, 13), np.uint8)
 _NEARBY = 31  # pixels over which a still picture's grain is measured
 _LEAST_SHARPNESS = 0.35  # the share of a blob's contrast that lies right at its outline; a stain fades out
+_HOLLOW = 0.15  # of a blob's length
 _LIKENESS = {"weight": 0.6, "length": 0.4, "width": 0.35}  # the largest log ratios to a moving object
 
 
@@ -136,16 +138,31 @@ def without_alike(trial: Trial) -> Picture:
 
 
 def without_uncounted(trial: Trial, count: int) -> Picture:
-    """Clear the ground of the blobs that stand out most, if fewer than `count` objects move and none comes or goes."""
-    movers, ground = trial.census, trial.census.segmenter.ground
-    missing = count - int(np.quantile(movers.in_view, 0.75))
-    if missing <= 0 or at_border(movers.blobs, ground.luma.shape).mean() > 0.05:
+    """Clear each arena of what stands out most, if fewer than `count` objects move in it and none comes or goes."""
+    movers, ground, arenas = trial.census, trial.census.segmenter.ground, trial.census.segmenter.arenas
+    rooms = np.bincount(arenas.numbers.ravel())[1:] if arenas else np.array([ground.luma.size])
+    missing = np.array([count - _moving(movers, movers.blobs["arena"] == arena) for arena in range(len(rooms))])
+    if missing.max() <= 0 or at_border(movers.blobs, ground.luma.shape).mean() > 0.05:
         return ground
     standing = Census([ground], replace(movers.segmenter, ground=surroundings(ground, "both")))
+    arena, masses = standing.blobs["arena"], _masses(standing)
     likely = _sharp(standing) & ~standing.linear & ~at_border(standing.blobs, ground.luma.shape)
-    masses = _masses(standing) * likely
-    chosen = (masses > 0.25 * movers.typical(_masses(movers))) & (masses >= np.sort(masses)[-missing:][:1])
-    return _cleared(standing, chosen, trial.contrast)
+    likely &= standing.blobs["length"] < np.maximum(np.sqrt(rooms[arena]) / 2, 2 * movers.length)  # unlike a well
+    likely &= (masses > 0.25 * movers.typical(_masses(movers))) & ~_hollow(standing)
+    return _cleared(standing, likely & largest(masses * likely, arena, missing[arena]), trial.contrast)
+
+
+def _moving(movers: Census, here: Array) -> int:
+    """Return how many objects some blobs are. A large one counts as several only if others are often seen apart."""
+    held = movers.held * here
+    return int(min(np.quantile(movers.by_sample(held), 0.75), 1.5 * np.quantile(movers.by_sample(held > 0), 0.75)))
+
+
+def _hollow(standing: Census) -> Array:
+    """Return whether each blob keeps far from its own centre, as the rim of a dish does."""
+    blobs, pixels = standing.blobs, standing.pixels
+    gaps = np.hypot(pixels.x - blobs["x"][pixels.blob], pixels.y - blobs["y"][pixels.blob])
+    return standing.mean_by_blob(gaps < _HOLLOW * blobs["length"][pixels.blob]) == 0
 
 
 def _sharp(standing: Census) -> Array:

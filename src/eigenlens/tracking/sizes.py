@@ -10,7 +10,7 @@ from eigenlens.tracking.census import Census, at_border
 from eigenlens.tracking.options import TrackOptions
 from eigenlens.tracking.patches import measure_blobs
 
-_SMALLEST = 0.15  # of the typical area
+_SMALLEST, _CRUMB = 0.15, 0.02  # of the typical area
 _LEAST_SPREAD = 1.25  # the largest single object is at least this many times the typical one
 _FEWEST_PIXELS, _FEWEST_OUTLINES = 3, 5
 
@@ -48,10 +48,7 @@ def measure_sizes(census: Census, options: TrackOptions) -> Sizes:
         spread = _spread(census, area)
     if census and count and options.count != 1 and not at_border(census.blobs, shape).any():
         each = np.median(census.by_sample(census.areas)) / count
-        if (
-            _SMALLEST * area < each < 0.58 * area
-            and np.median(census.by_sample(census.areas > _SMALLEST * area)) < count
-        ):
+        if _SMALLEST * area < each < 0.58 * area and np.median(_separate(census, area)) < count:
             length, area, spread = length * (each / area) ** 0.5, each, _LEAST_SPREAD  # they touch nearly all the time
     length = options.length or max(round(length, 1), 1)
     if census and options.length and not 0.8 < length / census.length < 1.25:
@@ -76,6 +73,16 @@ def typical_outline(census: Census, sizes: Sizes) -> Array:
             for cover, taper in zip(found.covers, found.sightings["taper"], strict=True)
         ]
     return np.array(covers, np.float32).mean(axis=0) if len(covers) >= _FEWEST_OUTLINES else ELLIPSE
+
+
+def _separate(census: Census, area: float) -> list[int]:
+    """Return how many objects each sample shows apart: the large blobs, and the small that are no bits of those."""
+    counts = []
+    for blobs, *_ in census.found:
+        where, large = blobs["x"] + 1j * blobs["y"], blobs["weight"] > _SMALLEST * area
+        small = where[~large & (blobs["weight"] > _CRUMB * area)]
+        counts.append(large.sum() + (np.abs(small[:, None] - where[large]) > census.length).all(axis=1).sum())
+    return counts
 
 
 def _spread(census: Census, area: float) -> float:

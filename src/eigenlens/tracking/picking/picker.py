@@ -126,14 +126,6 @@ def at_points(points: Iterable[Point], objects: Array) -> Array:
     return chosen
 
 
-def largest(areas: Array, arenas: Array, count: int = 1) -> Array:
-    """Return whether each object is among the `count` largest of its arena."""
-    order = np.lexsort((-areas, arenas))
-    chosen = np.zeros(len(areas), bool)
-    chosen[order] = np.arange(len(order)) - np.searchsorted(arenas[order], arenas[order]) < count
-    return chosen
-
-
 def whereabouts(objects: Array) -> list[str]:
     """Return where each object is, as `--pick` would take it."""
     return [f"at {x:.0f},{y:.0f}" for x, y in zip(objects["x"], objects["y"], strict=True)]

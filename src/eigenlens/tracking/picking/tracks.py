@@ -9,10 +9,11 @@ import numpy as np
 from eigenlens.errors import OptionError
 from eigenlens.frames import Array, Frame, FrameSource, evenly
 from eigenlens.progress import Progress, reported
+from eigenlens.tracking.arenas import largest
 from eigenlens.tracking.calibration import Scene
 from eigenlens.tracking.detector import detect_in, in_view
 from eigenlens.tracking.picking.cutouts import Cutout
-from eigenlens.tracking.picking.picker import Picker, at_points, largest, misses, whereabouts
+from eigenlens.tracking.picking.picker import Picker, at_points, misses, whereabouts
 from eigenlens.tracking.picking.terms import Point
 from eigenlens.tracking.spans import Spans, ramp
 
