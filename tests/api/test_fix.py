@@ -71,7 +71,7 @@ def test_a_drop_makes_room_for_a_join_and_a_lone_row_has_no_speed():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"flip": 7}, "has no id 7; its ids are 0, 1, 2"),
+        ({"flip": 7}, "^--flip 7: .*has no id 7; its ids are 0, 1, 2"),
         ({"flip": "1@40-"}, "names no row.*frames are 0-29"),
         ({"flip": "1@5"}, "3@100- from one on, not '1@5'"),
         ({"drop": "1@9-5"}, "last frame comes before"),

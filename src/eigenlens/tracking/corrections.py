@@ -60,5 +60,5 @@ def corrections_of(action: Action, named: Named, frames: range) -> list[Correcti
         )
     ids = tuple(map(int, parts["ids"].split(",")))
     if "@" not in parts[0]:
-        return [Correction(action, ids, frames.start, min(frames.stop - 1, ENDLESS))]
+        return [Correction(action, ids, frames.start, frames.stop - 1 if frames.stop < ENDLESS else ENDLESS)]
     return [Correction(action, ids, int(parts["first"] or 0), int(parts["last"] or ENDLESS))]
