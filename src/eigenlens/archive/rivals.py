@@ -27,7 +27,7 @@ OURS = "eigenlens"
 RIVALS: dict[str, tuple[dict[str, Any], tuple[int, ...]]] = {
     "JPEG": ({"optimize": True, "subsampling": 0}, (10, 25, 50, 75, 90, 97)),
     "WebP": ({}, (10, 40, 70, 85, 95)),
-    "AVIF": ({"subsampling": "4:4:4", "speed": 6, "max_threads": 1}, (18, 45, 72, 94)),
+    "AVIF": ({"subsampling": "4:4:4", "speed": 6, "max_threads": 1, "advanced": {"tune": "psnr"}}, (18, 45, 72, 94)),
 }
 """Pillow's settings for each format, with full colour where it can be had, and qualities that span 30 to 42 dB."""
 
