@@ -2,10 +2,11 @@
 
     python -m benchmarks.archives DATA [speed] [large] [sizes] [lossless] [curves] [--sets NAME...] [--figure PATH]
 
-DATA holds image-sets/ and scenes/pedestrians. Without a part's name, all parts run. `large` writes 2 GB of images.
+DATA holds image-sets/ and scenes/pedestrians. Without a part's name, all parts run. `large` writes 4 GB of images.
 """
 
 import argparse
+import shutil
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
@@ -50,9 +51,9 @@ STEPS = (-5, 0, 5)  # dB from a set's own quality
 SETTINGS = {"JPEG": {}, "WebP": {"method": 6}, "AVIF": {"speed": 3}}
 
 
-def cost_of(*arguments: object) -> str:
+def cost_of(*arguments: object, one_core: bool = False) -> str:
     """Run a command, and return the cells for its time and its peak memory."""
-    run = in_process("-m", "eigenlens", *arguments)
+    run = in_process("-m", "eigenlens", *arguments, one_core=one_core)
     return f"{run.seconds:.1f} s | {run.megabytes / 1e3:.2f} GB"
 
 
@@ -123,7 +124,7 @@ def curves(folders: list[Path], work: Path, picture: Path) -> None:
             major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
         )
         axes.grid(which="both", color="0.92")
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, loc="lower right")
         row(
             folder.name,
             case.psnr,
@@ -166,14 +167,20 @@ def speed(data: Path, work: Path, count: int) -> None:
 
 
 def large(data: Path, work: Path, count: int) -> None:
-    """Enlarge frames to 12 megapixels, with a sensor's noise, and measure memory and the time for one image."""
+    """Enlarge frames to 12 megapixels, with a sensor's noise, and measure memory, cores and single images."""
     (frames := work / "large").mkdir()
     rng, archive = np.random.default_rng(0), work / "large.eig"
     for place, frame in enumerate(pedestrians(data, count)):
         enlarged = np.asarray(Image.fromarray(frame).resize((4000, 3000)))
         tifffile.imwrite(frames / f"{place}.tif", enlarged.clip(0, 250) + rng.integers(0, 6, enlarged.shape, np.uint8))
     header(f"{count} images of 12 megapixels", "Time", "Peak memory")
-    row("`compress --psnr 40`", cost_of("compress", frames, "-o", archive, "--psnr", 40))
+    for label, words in {
+        "`compress --psnr 40`": ("compress", frames, "-o", archive, "--force", "--psnr", 40),
+        "`extract`": ("extract", archive, "-o", work / "all"),
+    }.items():
+        for one_core in (False, True):
+            row(label + ", on one core" * one_core, cost_of(*words, one_core=one_core))
+            shutil.rmtree(work / "all", ignore_errors=True)
     for place in sorted({0, count // 2, count - 1}):
         row(f"`extract` image {place}", cost_of("extract", archive, "-o", work / "one", f"{place}.tif"))
     row("`verify --against`", cost_of("verify", archive, "--against", frames))
