@@ -124,7 +124,7 @@ def curves(folders: list[Path], work: Path, picture: Path) -> None:
             major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
         )
         axes.grid(which="both", color="0.92")
-        axes.legend(frameon=False, loc="lower right")
+        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
         row(
             folder.name,
             case.psnr,
