@@ -19,6 +19,13 @@ MOST_COLOURS = 4
 """The most channels that a picture has, with alpha. A longer axis is something else."""
 
 _NATIVE_TYPES = (np.uint8, np.uint16, np.float32)
+_CODED_MODES = ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV")
+
+
+def check_mode(name: str, image: object) -> None:
+    """Refuse a Pillow image whose array would be mistaken for grey or RGB."""
+    if isinstance(mode := getattr(image, "mode", None), str) and mode in _CODED_MODES:
+        raise InputError(f'{name}: is a Pillow image in mode {mode}; call .convert("RGB"), or np.asarray for its codes')
 
 
 def check_size(name: str, height: int, width: int, channels: int = 1) -> None:
@@ -47,6 +54,7 @@ def reading_image(name: object) -> Iterator[None]:
 
 def as_array(name: str, samples: object) -> Array:
     """Return anything that NumPy takes for an array as one. Masked values become NaN."""
+    check_mode(name, samples)
     try:
         if np.ma.is_masked(samples):
             return np.ma.filled(np.ma.asarray(samples, np.float64), np.nan)

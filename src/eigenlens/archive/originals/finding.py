@@ -18,7 +18,7 @@ from eigenlens.archive.originals.verbatim import describe_array, describe_netpbm
 from eigenlens.errors import InputError, warn
 from eigenlens.frames import Array
 from eigenlens.media.paths import IMAGE_SUFFIXES, input_path, paths_in
-from eigenlens.media.pictures import reading_image
+from eigenlens.media.pictures import check_mode, reading_image
 from eigenlens.media.stills import TIFF_STARTS, natural_key
 from eigenlens.progress import Progress, reported, silent
 from eigenlens.threads import thread_map
@@ -100,6 +100,7 @@ def find_sources(images: object, progress: Progress = silent) -> Sources:
             return find_sources(items, progress)
         for place, image in enumerate(items):
             with reading_image(name := f"image {place}"):
+                check_mode(name, image)
                 sources.add(f"{place}.npy", describe_array(name, np.asanyarray(image), single=True))
     else:
         raise InputError(f"images must be one or more paths or arrays, not {images!r:.80}")
