@@ -62,7 +62,7 @@ class DecodedFrame(Frame):
 
     def pixels(self) -> Array:
         """Return the picture converted to grey or RGB."""
-        picture, grey = self.picture, channels_in(self.picture) == 1
+        picture, grey = self._progressive(), channels_in(self.picture) == 1
         hdr = picture.color_trc in HDR_TRANSFERS
         if hdr or picture.format.components[0].bits > 8:
             samples = picture.to_ndarray(format="gray16le" if grey else "rgb48le")
@@ -76,14 +76,20 @@ class DecodedFrame(Frame):
         layout = self.picture.format.name
         if layout not in _PLANAR or self.channel is not None or self.picture.color_trc in HDR_TRANSFERS:
             return planes_of(self.pixels(), colour)
-        stored = self.picture.planes
+        stored = self._progressive().planes
         luma = self.display(_view(stored[0]))
         chroma = tuple(half_size(self.display(_view(plane)), luma.shape) for plane in stored[1:]) if colour else ()
         full_range = layout.startswith("yuvj") or self.picture.color_range == ColorRange.JPEG
         return Planes(luma, chroma, 1.0 if full_range else _LIMITED_STEP)
 
+    def _progressive(self) -> av.VideoFrame:
+        """Deinterlace on first use, since sampling passes over most frames."""
+        if self.picture.interlaced_frame:
+            self.picture = _deinterlaced(self.picture)
+        return self.picture
 
-def deinterlaced(picture: av.VideoFrame) -> av.VideoFrame:
+
+def _deinterlaced(picture: av.VideoFrame) -> av.VideoFrame:
     """Return the moment of a picture's first field, which is the one that its time belongs to.
 
     This filter needs no other frame, so the result does not depend on where decoding began.

@@ -15,7 +15,7 @@ from av.video.frame import PictureType
 
 from eigenlens.errors import InputError, warn
 from eigenlens.frames import Frame, FrameSource, evenly
-from eigenlens.media.decoded import DecodedFrame, Display, channels_in, deinterlaced
+from eigenlens.media.decoded import DecodedFrame, Display, channels_in
 from eigenlens.media.layers import chosen
 from eigenlens.media.losses import first_hole, may_have_holes
 from eigenlens.media.pictures import check_size
@@ -155,7 +155,6 @@ class VideoFile(FrameSource):
         if _size_of(picture) != self.size:
             raise self._change_of_size(index, picture)
         time = self.stretch.time_of(index, self.timeline.times)
-        picture = deinterlaced(picture) if picture.interlaced_frame else picture
         return DecodedFrame(index, time, picture, self.display, self.stretch.layers.channel)
 
     def _change_of_size(self, index: int, picture: av.VideoFrame) -> InputError:
